@@ -1,0 +1,120 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import type { Call } from "./call.js";
+import { type Clock, realClock } from "./clock.js";
+import { dispatch } from "./dispatch.js";
+import { Faults } from "./faults.js";
+import { readRequest } from "./http.js";
+import { type Credentials, Keys } from "./keys.js";
+import { Quotas } from "./quotas.js";
+import type { Environment, Service } from "./service.js";
+import { Sts } from "./sign-in/sts.js";
+
+const homeRegions = { aws: "us-east-1", "aws-us-gov": "us-gov-west-1", "aws-cn": "cn-north-1" };
+const HANG_MS = 24 * 3_600_000;
+
+export interface SimulatorOptions {
+  clock?: Clock;
+  /** The round trip of every call. The call takes effect halfway. @default 0 */
+  latencyMs?: number;
+  /** Whether limits on rate and concurrency are enforced. @default false */
+  quotas?: boolean;
+  /** @default "aws" */
+  partition?: keyof typeof homeRegions;
+  /** Where the Identity Center instance lives. Defaults to the partition's first region. */
+  region?: string;
+}
+
+/** A fake AWS on the loopback interface. One URL serves every service. */
+export class Simulator implements Environment {
+  readonly clock: Clock;
+  readonly partition: string;
+  readonly region: string;
+  readonly keys: Keys;
+  readonly quotas: Quotas;
+  readonly faults = new Faults();
+  readonly calls: Call[] = [];
+  readonly services: Service[] = [];
+  latencyMs: number;
+
+  readonly sts: Sts;
+
+  private readonly server = createServer({ keepAliveTimeout: 0 }, (request, response) => this.serve(request, response));
+  private readonly bugs: unknown[] = [];
+
+  private constructor(options: SimulatorOptions) {
+    this.clock = options.clock ?? realClock;
+    this.latencyMs = options.latencyMs ?? 0;
+    this.partition = options.partition ?? "aws";
+    this.region = options.region ?? homeRegions[options.partition ?? "aws"];
+    this.keys = new Keys(this.partition);
+    this.quotas = new Quotas(this.clock, options.quotas ?? false);
+
+    this.sts = this.register(new Sts());
+  }
+
+  static async start(options: SimulatorOptions = {}): Promise<Simulator> {
+    const simulator = new Simulator(options);
+    await once(simulator.server.listen(0, "127.0.0.1"), "listening");
+    return simulator;
+  }
+
+  /** Throws if the simulator itself failed on a call, since the client may have retried that away unseen. */
+  async stop(): Promise<void> {
+    const closed = new Promise((resolve) => this.server.close(resolve));
+    this.server.closeAllConnections();
+    await closed;
+    if (this.bugs.length > 0) throw this.bugs[0];
+  }
+
+  get url(): string {
+    return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
+  }
+
+  /** What an SDK client needs to call the simulator as the management account, with the SDK's retries off. */
+  get clientConfig(): { endpoint: string; region: string; credentials: Credentials; maxAttempts: number } {
+    return { endpoint: this.url, region: this.region, credentials: { ...this.keys.default }, maxAttempts: 1 };
+  }
+
+  callsTo(...operations: string[]): Call[] {
+    return this.calls.filter((call) => operations.includes(call.operation));
+  }
+
+  /** Every attempt to write, refused ones included. */
+  writes(): Call[] {
+    return this.calls.filter((call) => call.write);
+  }
+
+  clearCalls(): void {
+    this.calls.length = 0;
+  }
+
+  register<S extends Service>(service: S): S {
+    this.services.push(service);
+    return service;
+  }
+
+  /** Answers one request. Another server, such as a proxy that ends TLS, may hand its requests here. */
+  serve(message: IncomingMessage, response: ServerResponse): void {
+    const hungUp = new AbortController();
+    response.once("close", () => response.writableFinished || hungUp.abort());
+    this.answer(message, response, hungUp.signal).catch((error: Error) => {
+      if (hungUp.signal.aborted || !message.complete) return;
+      this.bugs.push(error);
+      response.writeHead(400).end(JSON.stringify({ __type: "SimulatorBug", message: error.stack }));
+    });
+  }
+
+  private async answer(message: IncomingMessage, response: ServerResponse, hungUp: AbortSignal): Promise<void> {
+    const request = await readRequest(message);
+    // A request that has been sent takes effect even if its caller has gone.
+    if (this.latencyMs > 0) await this.clock.sleep(this.latencyMs / 2);
+    const outcome = dispatch(this, request);
+    if (this.latencyMs > 0) await this.clock.sleep(this.latencyMs / 2, hungUp);
+
+    if (outcome === "hang") await this.clock.sleep(HANG_MS, hungUp);
+    if (typeof outcome === "string") response.destroy();
+    else response.writeHead(outcome.status, outcome.headers).end(outcome.body);
+  }
+}
