@@ -22,7 +22,7 @@ export function dispatch(backend: Backend, request: HttpRequest): Outcome {
     const call: Call = {
       service: service.name,
       operation: decoded.operation,
-      input: structuredClone(decoded.input),
+      input: JSON.parse(JSON.stringify(decoded.input)),
       at: backend.clock.now(),
       write: isWrite(decoded.operation),
       account: backend.keys.get(scope.accessKeyId)?.account ?? "",
