@@ -6,6 +6,10 @@ import { type Clock, realClock } from "./clock.js";
 import { dispatch } from "./dispatch.js";
 import { Faults } from "./faults.js";
 import { readRequest } from "./http.js";
+import type { Directory } from "./identity-center/directory.js";
+import { IdentityCenter } from "./identity-center/identity-center.js";
+import type { Organization } from "./identity-center/organization.js";
+import type { Readings } from "./identity-center/readings.js";
 import { type Credentials, Keys } from "./keys.js";
 import { Quotas } from "./quotas.js";
 import type { Environment, Service } from "./service.js";
@@ -24,6 +28,8 @@ export interface SimulatorOptions {
   partition?: keyof typeof homeRegions;
   /** Where the Identity Center instance lives. Defaults to the partition's first region. */
   region?: string;
+  /** Identity Center's undocumented behaviour, over `kindReadings`. */
+  readings?: Partial<Readings>;
 }
 
 /** A fake AWS on the loopback interface. One URL serves every service. */
@@ -38,6 +44,9 @@ export class Simulator implements Environment {
   readonly services: Service[] = [];
   latencyMs: number;
 
+  readonly identityCenter: IdentityCenter;
+  readonly organization: Organization;
+  readonly directory: Directory;
   readonly sts: Sts;
 
   private readonly server = createServer({ keepAliveTimeout: 0 }, (request, response) => this.serve(request, response));
@@ -51,6 +60,10 @@ export class Simulator implements Environment {
     this.keys = new Keys(this.partition);
     this.quotas = new Quotas(this.clock, options.quotas ?? false);
 
+    this.identityCenter = new IdentityCenter(this, this.region, options.readings);
+    this.organization = this.identityCenter.organization;
+    this.directory = this.identityCenter.directory;
+    this.services.push(...this.identityCenter.services);
     this.sts = this.register(new Sts());
   }
 

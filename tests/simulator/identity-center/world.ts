@@ -1,0 +1,55 @@
+import type { Clock } from "../clock.js";
+import type { Quotas } from "../quotas.js";
+import type { Context } from "../service.js";
+import { Directory } from "./directory.js";
+import { History } from "./history.js";
+import { Organization } from "./organization.js";
+import type { PermissionSet } from "./permission-set.js";
+import { Requests } from "./requests.js";
+import type { Settings } from "./settings.js";
+
+export interface Instance {
+  arn: string;
+  identityStoreId: string;
+  ownerAccountId: string;
+  region: string;
+  /** An account instance has no permission sets. */
+  kind: "organization" | "account";
+}
+
+/** The state behind Identity Center, Organizations and Identity Store. */
+export class World {
+  readonly history: History;
+  readonly organization: Organization;
+  readonly directory: Directory;
+  readonly requests = new Requests(this);
+  readonly instances = new Map<string, Instance>();
+  /** Deleted sets stay here, for reads that lag. */
+  readonly sets = new Map<string, PermissionSet>();
+  /** The `FailureReason` of every request that touches the account. */
+  readonly brokenAccounts = new Map<string, string>();
+
+  constructor(
+    readonly clock: Clock,
+    readonly quotas: Quotas,
+    readonly partition: string,
+    readonly settings: Settings,
+  ) {
+    this.history = new History(clock);
+    this.organization = new Organization(this.history);
+    this.directory = new Directory(this.history);
+  }
+
+  instancesSeenBy({ account, region }: Context): Instance[] {
+    const isAdministrator = this.organization.isAdministrator(account);
+    return [...this.instances.values()].filter(
+      (instance) =>
+        instance.region === region &&
+        (instance.ownerAccountId === account || (instance.kind === "organization" && isAdministrator)),
+    );
+  }
+
+  setsOf(instanceArn: string): PermissionSet[] {
+    return [...this.sets.values()].filter((set) => set.instanceArn === instanceArn);
+  }
+}
