@@ -1,0 +1,31 @@
+import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { transformSync } from "@swc/core";
+
+export const checkout = resolve(__dirname, "../..");
+export const cache = join(checkout, ".cache");
+
+/** Compiles the stand-ins afresh, which takes milliseconds, so that the engine starts plain JavaScript. */
+export function compileStandIns(): void {
+  const sources = join(__dirname, "stand-ins");
+  for (const file of readdirSync(sources)) {
+    const { code } = transformSync(readFileSync(join(sources, file), "utf8"), {
+      jsc: { parser: { syntax: "typescript" }, target: "es2022" },
+      module: { type: "commonjs" },
+    });
+    writeAtomically(join(cache, "stand-ins", file.replace(/\.ts$/, ".js")), code);
+  }
+}
+
+/** Writes an executable under the name that the engine looks for. */
+export function writeLauncher(path: string, standIn: "aws-plugin" | "dynamic-provider" | "language-host"): void {
+  const script = join(cache, "stand-ins", `${standIn}.js`).replaceAll("'", String.raw`'\''`);
+  writeAtomically(path, `#!/bin/sh\nexec node '${script}' "$@"\n`);
+}
+
+/** Another test process may be running the file. */
+function writeAtomically(path: string, content: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(`${path}.${process.pid}`, content, { mode: 0o755 });
+  renameSync(`${path}.${process.pid}`, path);
+}
