@@ -1,0 +1,42 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Definition } from "./definition";
+
+type Comparing<Args> = Pick<Definition<Args, unknown, unknown, unknown>, "same">;
+
+/** The arguments whose meaning differs between the two. */
+export function changes<Args>(definition: Comparing<Args>, declared: Args, recorded: Args): (keyof Args)[] {
+  const names = Object.keys({ ...declared, ...recorded } as object) as (keyof Args)[];
+  return names.filter((name) => {
+    if (isDeepStrictEqual(declared[name], recorded[name])) return false;
+    return !definition.same?.[name]?.(declared[name], recorded[name], declared);
+  });
+}
+
+/** `base`, with the named arguments taken from `other`. */
+export function mix<Args>(base: Args, other: Args | undefined, names: Iterable<keyof Args>): Args {
+  const mixed = { ...base };
+  for (const name of names) {
+    if (other?.[name] === undefined) delete mixed[name];
+    else mixed[name] = other[name];
+  }
+  return mixed;
+}
+
+/** One line that tells a person how a value changed. */
+export function describeChange(name: string, from: unknown, to: unknown): string {
+  const [was, is] = [entries(from), entries(to)];
+  if (was && is) {
+    const gained = is.filter((entry) => !was.includes(entry)).map((entry) => `gained ${entry}`);
+    const lost = was.filter((entry) => !is.includes(entry)).map((entry) => `lost ${entry}`);
+    return `${name} ${[...gained, ...lost].join(", ") || "changed its order"}`;
+  }
+  const [before, after] = [from, to].map((value) => JSON.stringify(value) ?? "unset") as [string, string];
+  return before.length + after.length > 300 ? name : `${name} is ${after}, and was ${before}`;
+}
+
+function entries(value: unknown): string[] | undefined {
+  if (value === undefined) return [];
+  if (Array.isArray(value)) return value.map((item) => JSON.stringify(item));
+  if (typeof value !== "object" || value === null) return undefined;
+  return Object.entries(value).map(([key, item]) => `${key}: ${JSON.stringify(item)}`);
+}

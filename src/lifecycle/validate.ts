@@ -1,0 +1,59 @@
+import type { core } from "zod";
+import type { Definition, Problem } from "./definition";
+
+export interface Validated<Args> {
+  /** The arguments that are known in full, defaults filled in. */
+  args: Partial<Args>;
+  /** Those that hold an unknown value somewhere. */
+  unknown: Set<keyof Args>;
+  problems: Problem[];
+}
+
+type Validating<Args> = Pick<Definition<Args, unknown, unknown, unknown>, "schema" | "conflicts">;
+
+/** Checks all that can be known: an unknown value is never judged, but the known values beside it are. */
+export function validate<Args>(
+  { schema, conflicts }: Validating<Args>,
+  given: Record<string, unknown>,
+  isUnknown: (value: unknown) => boolean,
+): Validated<Args> {
+  const holdsUnknown = (value: unknown): boolean =>
+    isUnknown(value) || (isContainer(value) && Object.values(value).some(holdsUnknown));
+  const args: Record<string, unknown> = {};
+  const unknown = new Set<keyof Args>();
+  const problems: Problem[] = Object.keys(given)
+    .filter((name) => !Object.hasOwn(schema.shape, name))
+    .map((name) => ({ argument: name, reason: `\`${name}\` is not an argument of this resource.` }));
+
+  for (const [name, field] of Object.entries(schema.shape)) {
+    const result = field.safeParse(given[name]);
+    if (holdsUnknown(given[name])) unknown.add(name as keyof Args);
+    else if (result.data !== undefined) args[name] = result.data;
+
+    for (const issue of (result.error?.issues ?? []) as core.$ZodIssue[]) {
+      const value = issue.path.reduce((outer, key) => (isContainer(outer) ? outer[String(key)] : outer), given[name]);
+      if (issue.code === "unrecognized_keys" || !holdsUnknown(value)) {
+        problems.push({ argument: name, reason: explain([name, ...issue.path], value, issue) });
+      }
+    }
+  }
+  if (problems.length === 0) problems.push(...(conflicts?.(args as Partial<Args>, unknown) ?? []));
+  return { args: args as Partial<Args>, unknown, problems };
+}
+
+function explain(path: PropertyKey[], value: unknown, issue: core.$ZodIssue): string {
+  const name = path
+    .map((key, at) => (typeof key === "number" ? `[${key}]` : `${at ? "." : ""}${String(key)}`))
+    .join("");
+  if (issue.code === "unrecognized_keys") {
+    return issue.keys.map((key) => `\`${name}.${key}\` is not an argument of this resource.`).join(" ");
+  }
+  if (value === undefined) return `\`${name}\` is required.`;
+  const message = issue.code === "invalid_key" ? (issue.issues[0]?.message ?? issue.message) : issue.message;
+  const text = isContainer(value) || issue.code === "invalid_key" ? "" : JSON.stringify(value);
+  return `\`${name}\`${text && text.length <= 300 ? ` is ${text}` : ""}: ${message}`;
+}
+
+export function isContainer(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null;
+}
