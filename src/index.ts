@@ -1,1 +1,2 @@
-export {};
+export * as ecs from "./pulumi/classes/ecs";
+export * as ssoadmin from "./pulumi/classes/ssoadmin";

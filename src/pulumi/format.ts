@@ -1,0 +1,75 @@
+import type { ProviderSettings, StackSettings } from "../aws/settings";
+
+/*
+ * What the program sends to the provider, and what the provider leaves in the stack's state. Every later release must
+ * read all of this: add only optional fields, or raise FORMAT_VERSION and migrate in provider/state.ts.
+ *
+ * The engine hides keys that start with two underscores from its diffs.
+ */
+
+export const FORMAT_VERSION = 1;
+
+export type Kind =
+  | "ssoadmin:PermissionSet"
+  | "ssoadmin:ManagedPolicyAttachment"
+  | "ssoadmin:CustomerManagedPolicyAttachment"
+  | "ssoadmin:PermissionSetInlinePolicy"
+  | "ssoadmin:PermissionsBoundaryAttachment"
+  | "ssoadmin:ManagedPolicyAttachmentsExclusive"
+  | "ssoadmin:CustomerManagedPolicyAttachmentsExclusive"
+  | "ssoadmin:AccountAssignment"
+  | "ssoadmin:AccountAssignments"
+  | "ssoadmin:Provisioning"
+  | "ecs:Service";
+
+/** What the engine does not tell a dynamic provider about a resource, so the program has to. */
+export interface Meta {
+  kind: Kind;
+  urn: string;
+  /** The logical name, which auto-naming starts from. */
+  name: string;
+  /** `default`, or the URN of the explicit `aws.Provider`. */
+  provider: string;
+  settings: StackSettings;
+  /** The `customTimeouts` option, in milliseconds. */
+  timeouts?: { create?: number; update?: number; delete?: number };
+  ignoreChanges?: string[];
+  /** The `import` option. `check` keeps it only for the create that it applies to. */
+  importId?: string;
+  /** The arguments that hold a secret. The engine hands them over as plain values. */
+  secret?: string[];
+  /** Outputs that are sent as inputs only to make them secret: the engine passes secrecy on by key. */
+  derived?: string[];
+  /** Added by `check`: the program gives no name. */
+  autoNamed?: boolean;
+  /** Added by `check`: IDs of objects that this resource replaced and that may still wait for their delete. */
+  replaced?: string[];
+}
+
+/** The arguments, beside the package's own keys. */
+export interface Inputs {
+  [argument: string]: unknown;
+  __provider?: string;
+  __converge: Meta;
+  __aws: ProviderSettings;
+  region?: string;
+}
+
+export interface State {
+  version: number;
+  account?: string;
+  /** Which outputs are recorded arguments. The others were only read from AWS. */
+  args: string[];
+  /** The resource's own notes. */
+  kept: unknown;
+  /** The arguments of a write that did not finish. A refresh erases the engine's own mark of that. */
+  unfinished?: string[];
+  /** It came from `.get()`, and is never written. */
+  external?: boolean;
+}
+
+export interface Outputs extends Inputs {
+  region: string;
+  /** Also an input, which is secret if any argument is, because notes may be derived from arguments. */
+  __state: State;
+}

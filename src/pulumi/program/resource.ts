@@ -1,0 +1,117 @@
+import * as pulumi from "@pulumi/pulumi";
+import { allTags, type Tags } from "../../aws/tags";
+import { parseDuration } from "../../lifecycle/duration";
+import type { Kind, Meta } from "../format";
+import { readStackSettings } from "../stack-settings";
+import { withStockAliases } from "./aliases";
+import { awsProviderOf, type AwsProvider } from "./aws-provider";
+import { stackConfig } from "./config";
+import { stub } from "./stub";
+
+/** What tells one resource class from another. */
+export interface Shape {
+  kind: Kind;
+  /** The type token of the @pulumi/aws resource that it replaces. */
+  stockType?: string;
+  /** The names of its outputs, which include its arguments. */
+  outputs: readonly string[];
+  /** Lists among the outputs that are made from arguments, and so must be secret when an argument is. */
+  derived?: readonly string[];
+}
+
+/** The arguments that every resource of this package has. */
+export interface CommonArgs {
+  /**
+   * Lets a create take over an object that already exists, and bring it into line. Do not use it on an object that an
+   * `@pulumi/aws` resource or another stack still holds: that resource's delete would remove it.
+   * @default the stack setting `aws-converge:adoptExisting`, else false
+   */
+  adoptExisting?: pulumi.Input<boolean | undefined>;
+  /**
+   * The region to work in. Changing it replaces the resource.
+   * @default the provider's region
+   */
+  region?: pulumi.Input<string | undefined>;
+}
+
+/** The base of every resource class. It runs in the program, and only gathers what the provider will need. */
+export abstract class ConvergingResource extends pulumi.dynamic.Resource {
+  /** The region that the resource is in. */
+  public readonly region!: pulumi.Output<string>;
+
+  protected constructor(shape: Shape, name: string, args: object = {}, opts: pulumi.CustomResourceOptions = {}) {
+    const [module, type] = `aws-converge/${shape.kind}`.split(":") as [string, string];
+    const provider = awsProviderOf(name, opts);
+    const tagged = shape.outputs.includes("tagsAll");
+    const given: pulumi.Inputs = { ...args, ...(tagged && { tagsAll: tagsAll(provider, args) }) };
+    const outputs = [...shape.outputs, "region"];
+    const secret = secretsAmong(given);
+    const ifSecret = (value: unknown): Promise<unknown> =>
+      secret.then((names) => (names.length > 0 ? pulumi.secret(value) : undefined));
+    // `*` would also freeze the package's own inputs.
+    const ignoreChanges = opts.ignoreChanges?.flatMap((path) => (path === "*" ? outputs : path));
+
+    const meta: { [K in keyof Meta]: pulumi.Input<Meta[K]> } = {
+      kind: shape.kind,
+      urn: withoutDependencies(pulumi.createUrn(name, `pulumi-nodejs:dynamic/${module}:${type}`, opts.parent)),
+      name,
+      provider: provider.key,
+      settings: readStackSettings(stackConfig),
+      timeouts: opts.customTimeouts && inMilliseconds(name, opts.customTimeouts),
+      ignoreChanges,
+      importId: opts.import,
+      secret: secret.then((names) => (names.length > 0 ? names : undefined)),
+      derived: shape.derived && [...shape.derived],
+    };
+    const props = {
+      ...Object.fromEntries(outputs.map((output) => [output, undefined])),
+      ...given,
+      ...Object.fromEntries((shape.derived ?? []).map((output) => [output, ifSecret([])])),
+      __converge: meta,
+      __aws: { ...provider.signIn, ...(tagged && provider.tagPolicy) },
+      __state: ifSecret(""),
+    };
+    const aliases = shape.stockType && !opts.id ? withStockAliases(shape.stockType, opts.aliases) : opts.aliases;
+    // The engine's own import sends no provider code, so it cannot work; `create` adopts the object instead.
+    super(stub, name, props, { ...provider.options, aliases, ignoreChanges, import: undefined }, module, type);
+    provider.handOn(this);
+  }
+
+  /**
+   * In the preview of an update, the engine makes every output unknown that is not an input, and dependents would show
+   * as replaced. The ID stays known, so outputs that are part of it are taken from there.
+   */
+  protected knownFromId(
+    output: pulumi.Output<string>,
+    part: (id: string) => string | undefined,
+  ): pulumi.Output<string> {
+    return pulumi.runtime.isDryRun() ? this.id.apply((id) => pulumi.output(part(id) ?? output)) : output;
+  }
+}
+
+/** Made here rather than in the provider, so that it is secret when a tag is. */
+function tagsAll({ tagPolicy }: AwsProvider, { tags }: { tags?: pulumi.Input<Tags> }): pulumi.Output<Tags> {
+  return pulumi.output({ tagPolicy, tags }).apply((known) => allTags(known.tagPolicy, known.tags));
+}
+
+async function secretsAmong(args: pulumi.Inputs): Promise<string[]> {
+  const names = Object.keys(args).sort();
+  const isSecret = await Promise.all(names.map((name) => pulumi.isSecret(pulumi.output(args[name]))));
+  return names.filter((_, index) => isSecret[index]);
+}
+
+/** A dependency on a component is one on all its children, this resource included. */
+function withoutDependencies(urn: pulumi.Output<string>): Promise<string> {
+  return new Promise((resolve) => urn.apply(resolve));
+}
+
+function inMilliseconds(name: string, timeouts: pulumi.CustomTimeouts): Meta["timeouts"] {
+  const [create, update, remove] = (["create", "update", "delete"] as const).map((action) => {
+    const text = timeouts[action];
+    if (!text) return undefined;
+    const ms = parseDuration(text);
+    if (ms !== undefined) return ms || undefined;
+    throw new pulumi.RunError(`${name}: customTimeouts.${action} is "${text}", but must be a duration such as 20m.`);
+  });
+  return { create, update, delete: remove };
+}

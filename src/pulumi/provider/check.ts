@@ -1,0 +1,115 @@
+import { randomBytes } from "node:crypto";
+import type { dynamic } from "@pulumi/pulumi";
+import type { Connection } from "../../aws/cloud";
+import { changes } from "../../lifecycle/compare";
+import { Failure } from "../../lifecycle/failure";
+import type { Inputs, Meta } from "../format";
+import { holdsUnknown, parseArguments, withAllTags } from "./arguments";
+import type { Args } from "./definitions";
+import { Request } from "./request";
+import type { Notes, Run } from "./run";
+import { plain } from "./state";
+
+const SUFFIX_DIGITS = 7;
+
+/**
+ * Validates the arguments, fills in defaults and the name, and tells the run what the program declares.
+ * The engine calls it once for each resource, and a second time, without old inputs, before a replacement.
+ */
+export function check(run: Run, olds: Partial<Inputs>, news: Inputs): Promise<dynamic.CheckResult<Inputs>> {
+  const request = new Request(run, "check", news, olds);
+  const { definition, meta } = request;
+  return request.answer(async () => {
+    const notes = enrol(request, olds);
+    const isNew = Object.keys(olds).length === 0;
+    const { args, unknown, problems } = parseArguments(definition, news);
+    if (problems.length > 0) {
+      const failures = problems.map((each) => ({
+        property: each.argument,
+        reason: request.report.redact(each.reason),
+      }));
+      return { failures };
+    }
+
+    const connection = request.canConnect ? await request.connect() : undefined;
+    const importId = notes.existed ? undefined : meta.importId;
+    const imported = importId && connection ? await findImport(request, connection, importId, args) : undefined;
+    const autoNamed = definition.autoNameLength !== undefined && args.name === undefined && !unknown.has("name");
+    if (autoNamed) args.name = isNew ? (imported?.name ?? makeName(request)) : olds.name;
+    notes.replaced ??= await stillThere(request, connection, olds.__converge?.replaced ?? []);
+
+    if (connection) {
+      const job = request.job(connection, { args, kept: {} });
+      if (unknown.size === 0) await definition.declare(job);
+      if (isNew) await definition.foresee?.(job);
+    }
+    const checked: Meta = {
+      ...meta,
+      importId,
+      autoNamed: autoNamed || undefined,
+      replaced: notes.replaced.length > 0 ? notes.replaced : undefined,
+    };
+    const known = unknown.has("tagsAll") || holdsUnknown(news.__aws) ? args : withAllTags(definition, news, args);
+    return { inputs: plain({ ...news, ...known, region: news.region ?? connection?.region, __converge: checked }) };
+  });
+}
+
+function enrol({ run, meta, inputs, canConnect }: Request, olds: Partial<Inputs>): Notes {
+  const notes = run.notesOn(meta.urn);
+  if (notes.stockInputs && !notes.diffed) throw unsafeMove();
+  if (Object.keys(olds).length > 0) {
+    notes.existed = true;
+    if (!olds.__converge) notes.stockInputs = olds;
+  }
+  run.roster.enrol(meta.urn);
+  run.current.stack = meta.settings;
+  if (canConnect) run.current.providers.set(meta.provider, inputs.__aws);
+  return notes;
+}
+
+/** The engine has decided on a replacement without asking `diff`. */
+function unsafeMove(): Failure {
+  return new Failure(
+    "This Pulumi CLI would replace the @pulumi/aws resource instead of handing it over, and so end by deleting the " +
+      "live object. CLIs before 3.151 do that when the resource has an explicit aws.Provider. Nothing was changed.",
+    {
+      advice:
+        "Either upgrade the CLI to 3.151 or later, or move in two runs. First put the @pulumi/aws resource back with " +
+        "`retainOnDelete: true` and run `pulumi up`. Then swap in this one under a new logical name, with " +
+        "`adoptExisting: true` and, if it has one, the object's `name`.",
+    },
+  );
+}
+
+function makeName({ definition, meta }: Request): string {
+  const name = `${meta.name}-${randomBytes(4).toString("hex").slice(0, SUFFIX_DIGITS)}`;
+  const result = definition.schema.shape.name.safeParse(name);
+  if (result.success) return name;
+  throw new Failure(`The name made from its logical name, "${name}", is not valid: ${result.error.issues[0].message}`, {
+    advice: `Give it a \`name\`, or a logical name of at most ${definition.autoNameLength! - SUFFIX_DIGITS - 1} such characters.`,
+  });
+}
+
+/** The object that the `import` option names. It has to be the one that the arguments describe. */
+async function findImport(request: Request, connection: Connection, id: string, args: Args): Promise<Args> {
+  const { definition } = request;
+  const named = definition.fromId(id);
+  const found = await request.lifeCycle(connection, { ...named, args: { ...args, ...named.args } }).find();
+  if (!found) {
+    throw new Failure(`There is nothing to import with the ID ${id}`, { advice: "Correct or remove `import`." });
+  }
+  const other = changes(definition, args, found.args).filter((key) => key in args && definition.identity.includes(key));
+  if (other.length === 0) return found.args;
+  throw new Failure(`The object with the ID ${id} has another ${other.join(" and ")} than the program gives.`, {
+    advice: "Correct the arguments or the `import` option.",
+  });
+}
+
+/** Forgets replaced objects that are gone, so that one made by someone else later is not taken for ours. */
+async function stillThere(request: Request, connection: Connection | undefined, ids: string[]): Promise<string[]> {
+  if (!connection) return ids;
+  const there = await Promise.all(
+    ids.map((id) => request.lifeCycle(connection, request.definition.fromId(id)).isThere()),
+  );
+  return ids.filter((_, index) => there[index]);
+}

@@ -1,0 +1,19 @@
+import { readDefaultProviderSettings } from "../provider-settings";
+import { readStackSettings, type ConfigReader } from "../stack-settings";
+import type { Run } from "./run";
+import { plain } from "./state";
+
+/** From version 3.139 the engine sends the stack's config, so `refresh` and `destroy` need not rely on stored settings. */
+export function configure(run: Run, config: ConfigReader): void {
+  let isEmpty = true;
+  const watched: ConfigReader = (key) => {
+    isEmpty &&= config(key) === undefined;
+    return config(key);
+  };
+  const provider = plain(readDefaultProviderSettings(watched));
+  const stack = readStackSettings(watched);
+  // An older engine sends an empty config whatever the stack sets.
+  if (isEmpty) return;
+  run.current.providers.set("default", provider);
+  run.current.stack = stack;
+}

@@ -1,0 +1,113 @@
+import { isDeepStrictEqual } from "node:util";
+import type { dynamic } from "@pulumi/pulumi";
+import type { Connection } from "../../aws/cloud";
+import { changes, describeChange } from "../../lifecycle/compare";
+import type { Inputs, Outputs } from "../format";
+import { argumentsToReach, holdsUnknown, withAllTags } from "./arguments";
+import type { Args } from "./definitions";
+import { keepIgnored } from "./ignore-changes";
+import { isElsewhere, Request, wrongAccount } from "./request";
+import type { Reading, Run } from "./run";
+import { isOurs, openState, openStockState, type Recorded } from "./state";
+
+/** The engine asks for a diff to plan an update, and also after each `read`, to learn whether the refresh found a change. */
+export function diff(run: Run, id: string, olds: Partial<Inputs>, news: Inputs): Promise<dynamic.DiffResult> {
+  const key = `${id} ${olds.__converge?.urn}`;
+  const reading = run.roster.has(news.__converge.urn) ? undefined : run.readings.get(key);
+  run.readings.delete(key);
+  const request = new Request(run, reading ? "refresh" : "diff", news, olds);
+  return request.answer(() => (reading ? judgeRefresh(request, olds as Outputs, reading) : plan(request, id, olds)));
+}
+
+/** What state recorded, whoever wrote it. */
+export function recordedOf({ run, definition, inputs, urn }: Request, id: string, olds: Partial<Inputs>): Recorded {
+  if (isOurs(olds)) return openState(olds);
+  return openStockState(definition, id, { inputs: run.notesOn(urn).stockInputs ?? {}, outputs: olds }, inputs);
+}
+
+async function plan(request: Request, id: string, olds: Partial<Inputs>): Promise<dynamic.DiffResult> {
+  const { run, definition, inputs, urn } = request;
+  const notes = run.notesOn(urn);
+  const isDeclared = run.roster.has(urn);
+  notes.diffed = isDeclared;
+  if (isOurs(olds)) run.urns.set(olds.__converge.urn, urn);
+
+  const recorded = recordedOf(request, id, olds);
+  const { args, unknown } = argumentsToReach(definition, inputs, recorded.args);
+  const changed = [...new Set([...unknown, ...changes(definition, args, recorded.args)])];
+  // The engine also asks about resources that the program has not reached yet, to see what a delete-first drags along.
+  const connection = isDeclared && request.canConnect ? await request.connect() : undefined;
+  const moves = movesElsewhere(request, connection, recorded, olds);
+  const replaces = [...moves, ...changed.filter((name) => definition.identity.includes(name))];
+
+  if (replaces.length > 0) {
+    const keepsName = !request.meta.autoNamed && (unknown.has("name") || !replaces.includes("name"));
+    const deleteBeforeReplace = (definition.deletesFirst ?? false) && keepsName && moves.length === 0;
+    if (isDeclared && isOurs(olds) && !deleteBeforeReplace && moves.length === 0) {
+      notes.replaced = [...new Set([...(notes.replaced ?? []), id])];
+    }
+    return { changes: true, replaces, deleteBeforeReplace };
+  }
+
+  run.roster.hold(urn);
+  let due = false;
+  if (connection && unknown.size === 0) {
+    const job = request.job(connection, {
+      args,
+      kept: recorded.kept,
+      before: recorded.args,
+      changed: new Set(changed),
+    });
+    await definition.declare(job);
+    due = (await definition.due?.(job)) ?? false;
+  }
+  const mustStore = !isOurs(olds) || !isDeepStrictEqual(neededLater(olds), neededLater(inputs));
+  return { changes: due || mustStore || changed.length > 0 || recorded.unfinished !== undefined };
+}
+
+/** The keys to blame if the program wants the resource in another region or account. That is never an update. */
+function movesElsewhere(
+  { inputs }: Request,
+  connection: Connection | undefined,
+  recorded: Recorded,
+  olds: Partial<Inputs>,
+): string[] {
+  if (connection && isElsewhere(connection, recorded)) {
+    // With the same settings, the environment holds other credentials: a mistake, not a wish to move.
+    const [was, is] = [olds, inputs].map(({ __aws }) => ({ ...__aws, defaultTags: undefined, ignoreTags: undefined }));
+    if (isDeepStrictEqual(was, is)) throw wrongAccount(connection, recorded);
+    return ["account"];
+  }
+  const isKnown = recorded.region !== undefined && inputs.region !== undefined;
+  return holdsUnknown(inputs.region) || (isKnown && inputs.region !== recorded.region) ? ["region"] : [];
+}
+
+/** `read` and `delete` get only the outputs, and only an update stores those. Such an update writes nothing to AWS. */
+function neededLater({ __aws, __converge: { timeouts, settings, secret } }: Inputs): unknown[] {
+  return [__aws, timeouts?.delete, settings.ignoreAccountIds, secret];
+}
+
+/** Names what changed by hand. This happens here, not in `read`, because only `diff` gets the latest `ignoreChanges`. */
+async function judgeRefresh(request: Request, outputs: Outputs, reading: Reading): Promise<dynamic.DiffResult> {
+  const { definition, meta, report } = request;
+  const recorded = openState(outputs);
+  if (recorded.external) return {};
+
+  const drift = [...describeDrift(request, reading.before, recorded.args), ...reading.drift];
+  if (drift.length > 0) {
+    const lines = drift.map((line) => `\n  ${line}`).join("");
+    report.warn(`${meta.name} was changed outside Pulumi. \`pulumi up\` restores it.${lines}`);
+  }
+  const job = request.job(await request.reconnect(recorded), { ...recorded, before: recorded.args });
+  const due = (await definition.due?.(job)) ?? false;
+  return { changes: due || drift.length > 0 || recorded.unfinished !== undefined };
+}
+
+function describeDrift({ definition, inputs, meta }: Request, recorded: Args, live: Args): string[] {
+  const kept = keepIgnored(recorded, live, meta.ignoreChanges);
+  const before = kept.tags === recorded.tags ? kept : withAllTags(definition, inputs, kept);
+  const names = changes(definition, before, live);
+  return names
+    .filter((name) => name !== "tagsAll" || !names.includes("tags"))
+    .map((name) => (meta.secret?.includes(name) ? name : describeChange(name, before[name], live[name])));
+}

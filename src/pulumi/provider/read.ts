@@ -1,0 +1,40 @@
+import type { dynamic } from "@pulumi/pulumi";
+import { Failure } from "../../lifecycle/failure";
+import type { Inputs, Outputs } from "../format";
+import { parseArguments } from "./arguments";
+import { Request } from "./request";
+import type { Run } from "./run";
+import { isOurs, openState, toOutputs } from "./state";
+
+type Result = dynamic.ReadResult<Outputs>;
+
+/** Serves a refresh, which sends the old outputs, and `.get()`, which sends what the program gave. */
+export function read(run: Run, id: string, props: Inputs): Promise<Result> {
+  const request = new Request(run, "refresh", props);
+  return request.answer(() => (isOurs(props) ? refresh(request, id, props) : lookUp(request, id)));
+}
+
+async function refresh(request: Request, id: string, outputs: Outputs): Promise<Result> {
+  const recorded = openState(outputs);
+  const { args, kept, unfinished, external } = recorded;
+  const connection = await request.reconnect(recorded);
+  const found = await request.lifeCycle(connection, { args, kept, before: args, resumed: !!unfinished }).refresh();
+  if (!found) {
+    request.report.warn(`${request.definition.label(args)} no longer exists, so it leaves the stack's state.`);
+    return {};
+  }
+  request.run.readings.set(`${id} ${request.meta.urn}`, { before: args, drift: found.drift });
+  const held = { ...found.held, unfinished: unfinished ?? found.held.unfinished };
+  return { id, props: toOutputs(outputs, connection, held, external) };
+}
+
+async function lookUp(request: Request, id: string): Promise<Result> {
+  const { definition, inputs } = request;
+  const named = definition.fromId(id);
+  if (!request.canConnect) return { id, props: { ...inputs, ...named.args } as Outputs };
+  const connection = await request.connect();
+  const args = { ...parseArguments(definition, inputs).args, ...named.args };
+  const found = await request.lifeCycle(connection, { args, kept: named.kept }).find();
+  if (!found) throw new Failure(`Nothing has the ID ${id}`, { advice: "Check the ID, the account and the region." });
+  return { id: found.id, props: toOutputs(inputs, connection, found, true) };
+}

@@ -1,0 +1,134 @@
+import { Aws } from "../../aws/aws";
+import type { Connection } from "../../aws/cloud";
+import type { AwsEnv, AwsJob } from "../../aws/resource";
+import { Deadline } from "../../lifecycle/deadline";
+import type { Assignment } from "../../lifecycle/definition";
+import { Failure } from "../../lifecycle/failure";
+import { LifeCycle, Unfinished } from "../../lifecycle/life-cycle";
+import type { Inputs, Meta } from "../format";
+import { holdsUnknown } from "./arguments";
+import { definitionOf, type AnyResource, type Args } from "./definitions";
+import { redactor } from "./redact";
+import { EngineReporter } from "./reporter";
+import type { Run } from "./run";
+import type { Recorded } from "./state";
+
+type Action = Assignment<Args, unknown>["action"];
+type JobDetails = Pick<Assignment<Args, unknown>, "args" | "kept"> & Partial<Assignment<Args, unknown>>;
+
+const ATTEMPTED: Record<Action, [verb: string, standing: string]> = {
+  check: ["plan", ""],
+  diff: ["plan", ""],
+  refresh: ["read", "The stack's state keeps it as it was."],
+  create: ["create", "It is not in the stack's state."],
+  update: ["update", "The stack's state keeps it as it was."],
+  delete: ["delete", "It stays in the stack's state until a delete succeeds."],
+};
+const UNFINISHED = "The stack's state records what did happen, and the next `pulumi up` carries on from there.";
+
+/** One call from the engine about one resource: how it reaches AWS, reports, and words its failure. */
+export class Request {
+  readonly meta: Meta;
+  readonly definition: AnyResource;
+  readonly report: EngineReporter;
+  private readonly deadline: Deadline;
+
+  /** `inputs` are the new inputs, or the old outputs where the engine sends nothing else. */
+  constructor(
+    readonly run: Run,
+    readonly action: Action,
+    readonly inputs: Inputs,
+    olds: Partial<Inputs> = {},
+  ) {
+    this.meta = inputs.__converge;
+    this.definition = definitionOf(this.meta.kind);
+    this.report = new EngineReporter(run, this.urn, redactor(inputs, olds));
+    const allowed = this.meta.timeouts?.[action as keyof Meta["timeouts"]];
+    this.deadline = new Deadline(run.clock, allowed ?? this.definition.timeout);
+  }
+
+  get urn(): string {
+    return this.run.urns.get(this.meta.urn) ?? this.meta.urn;
+  }
+
+  /** False in a preview that does not know the provider's settings or the region yet. Nothing may be called then. */
+  get canConnect(): boolean {
+    return !holdsUnknown([this.inputs.__aws, this.inputs.region]);
+  }
+
+  /** Connects to where the program wants the resource. */
+  connect(): Promise<Connection> {
+    return this.run.cloud.connect(this.inputs.__aws, this.inputs.region);
+  }
+
+  /** Connects to where state says the resource is, with today's settings if they lead there, else with those stored. */
+  async reconnect(recorded: Recorded): Promise<Connection> {
+    const attempt = async (settings: Inputs["__aws"]): Promise<Connection> => {
+      const connection = await this.run.cloud.connect(settings, recorded.region);
+      if (isElsewhere(connection, recorded)) throw wrongAccount(connection, recorded);
+      return connection;
+    };
+    const current = this.run.current.providers.get(this.meta.provider);
+    if (!current) return attempt(this.inputs.__aws);
+    return attempt(current).catch((error: unknown) => attempt(this.inputs.__aws).catch(() => Promise.reject(error)));
+  }
+
+  job(connection: Connection, details: JobDetails): AwsJob<Args> {
+    const { run, action, deadline, report, inputs } = this;
+    const settings = run.current.stack ?? this.meta.settings;
+    return {
+      action,
+      deadline,
+      report,
+      aws: new Aws(connection, { deadline, report }),
+      settings,
+      tagPolicy: inputs.__aws,
+      peers: action === "delete" ? run.roster.peersOfLeaving(this.urn) : run.roster.peersOf(this.urn),
+      adopt: (inputs.adoptExisting as boolean | undefined) ?? settings.adoptExisting,
+      replaced: this.meta.replaced ?? [],
+      fresh: action === "create" || action === "update" || action === "delete",
+      changed: new Set(),
+      resumed: false,
+      ...details,
+    };
+  }
+
+  lifeCycle(connection: Connection, details: JobDetails): LifeCycle<Args, unknown, unknown, AwsEnv> {
+    return new LifeCycle(this.definition, this.job(connection, details));
+  }
+
+  /** Runs the call, and turns its failure into the error that the user reads. */
+  async answer<T>(work: () => Promise<T>): Promise<T> {
+    try {
+      return await work();
+    } catch (error) {
+      throw this.worded(Failure.from(error));
+    } finally {
+      await this.report.flush();
+    }
+  }
+
+  private worded(failure: Failure): Error {
+    const [verb, standing] = ATTEMPTED[this.action];
+    const known = Object.entries(this.inputs).filter(([, value]) => !holdsUnknown(value));
+    const lines = [
+      `Could not ${verb} ${this.definition.label(Object.fromEntries(known))}.`,
+      failure.message.replace(/^/gm, "  "),
+      failure instanceof Unfinished ? UNFINISHED : standing,
+      failure.advice ?? "Mend the cause, then run the command again.",
+    ];
+    const error = new Error(this.report.redact(lines.filter(Boolean).join("\n")), { cause: failure });
+    // Pulumi's host prints `${error}: ${error.stack}` besides the message, which would bury it under a copy and a trace.
+    return Object.assign(error, { toString: () => "aws-converge", stack: `the error is under ${this.meta.name}` });
+  }
+}
+
+export function isElsewhere({ session }: Connection, { account }: Recorded): boolean {
+  return session.account !== undefined && account !== undefined && session.account !== account;
+}
+
+export function wrongAccount({ session }: Connection, { account }: Recorded): Failure {
+  return new Failure(`It was made from account ${account}, but the credentials are for account ${session.account}.`, {
+    advice: `Sign in to account ${account}, then run the command again.`,
+  });
+}

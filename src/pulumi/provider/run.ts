@@ -1,0 +1,49 @@
+import { Cloud } from "../../aws/cloud";
+import type { ProviderSettings, StackSettings } from "../../aws/settings";
+import type { Clock } from "../../lifecycle/clock";
+import { ensure } from "../../lifecycle/memo";
+import { Roster } from "../../lifecycle/roster";
+import type { Args } from "./definitions";
+import type { Log } from "./engine-log";
+
+/** What the calls about one URN have to tell each other. */
+export interface Notes {
+  /** The resource was in state when this run began. */
+  existed?: boolean;
+  /** The inputs of the @pulumi/aws resource that it is taking over from. Only the first `check` gets them. */
+  stockInputs?: Args;
+  diffed?: boolean;
+  /** IDs of the objects that it has replaced. The `check` for a replacement gets no old inputs to find them in. */
+  replaced?: string[];
+}
+
+/** What a `read` found, for the `diff` that the engine sends right after it. */
+export interface Reading {
+  before: Args;
+  drift: string[];
+}
+
+/** The memory of one Pulumi command. One provider process serves all of it. */
+export class Run {
+  readonly cloud: Cloud;
+  readonly roster = new Roster();
+  readonly said = new Set<string>();
+  /** By ID and the URN in state. */
+  readonly readings = new Map<string, Reading>();
+  /** From the URN in state to the present one, which differs after a rename by alias. */
+  readonly urns = new Map<string, string>();
+  /** `read` and `delete` get only the settings of the last write. These are today's, where the run has shown them. */
+  readonly current = { stack: undefined as StackSettings | undefined, providers: new Map<string, ProviderSettings>() };
+  private readonly notes = new Map<string, Notes>();
+
+  constructor(
+    readonly clock: Clock,
+    readonly log: Log,
+  ) {
+    this.cloud = new Cloud(clock);
+  }
+
+  notesOn(urn: string): Notes {
+    return ensure(this.notes, urn, () => ({}));
+  }
+}

@@ -1,0 +1,74 @@
+import type { Connection } from "../../aws/cloud";
+import { allTags, type Tags } from "../../aws/tags";
+import { Failure } from "../../lifecycle/failure";
+import type { Held } from "../../lifecycle/life-cycle";
+import { FORMAT_VERSION, type Inputs, type Outputs, type State } from "../format";
+import { parseArguments } from "./arguments";
+import type { AnyResource, Args } from "./definitions";
+
+/** A resource's state, opened. */
+export interface Recorded extends Pick<State, "account" | "kept" | "unfinished" | "external"> {
+  args: Args;
+  /** Absent only in state that @pulumi/aws 6 wrote. */
+  region?: string;
+}
+
+export function isOurs(outputs: Partial<Inputs>): outputs is Outputs {
+  return typeof outputs.__state === "object" && outputs.__state !== null;
+}
+
+export function openState(outputs: Outputs): Recorded {
+  const { version, args, kept, ...rest } = outputs.__state;
+  if (version !== FORMAT_VERSION) {
+    throw new Failure(`Its state has format ${version}, and this pulumi-aws-converge reads format ${FORMAT_VERSION}.`, {
+      advice: "A newer version of the package wrote it. Install that version or a later one.",
+    });
+  }
+  return {
+    ...rest,
+    region: outputs.region,
+    args: Object.fromEntries(args.map((name) => [name, outputs[name]])),
+    kept: structuredClone(kept),
+  };
+}
+
+/**
+ * Opens the state of an @pulumi/aws resource. Its old inputs stand for the arguments, so that an unchanged program
+ * changes nothing: its outputs also hold AWS's defaults and whatever an autoscaler did.
+ */
+export function openStockState(
+  definition: AnyResource,
+  id: string,
+  stock: { inputs: Args; outputs: Args },
+  { __aws }: Inputs,
+): Recorded {
+  const { args } = parseArguments(definition, stock.inputs);
+  if (definition.autoNameLength) args.name ??= stock.outputs.name;
+  if ("tagsAll" in definition.schema.shape) args.tagsAll = stock.outputs.tagsAll ?? allTags(__aws, args.tags as Tags);
+  return { args, kept: definition.fromId(id).kept, region: (stock.outputs.region as string | null) || undefined };
+}
+
+export function toOutputs(
+  { __provider, __converge, __aws, adoptExisting }: Inputs,
+  connection: Connection,
+  held: Held<Args, unknown>,
+  external?: boolean,
+): Outputs {
+  const args = plain(held.args);
+  const { replaced, importId, ...meta } = __converge;
+  const state: State = {
+    version: FORMAT_VERSION,
+    account: connection.session.account,
+    args: Object.keys(args).sort(),
+    kept: held.kept,
+    unfinished: held.unfinished,
+    external,
+  };
+  const own = { __provider, __converge: meta, __aws, __state: state };
+  return plain({ ...held.outputs, ...args, adoptExisting, region: connection.region, ...own });
+}
+
+/** An `undefined` anywhere in the outputs hangs the engine. */
+export function plain<T>(value: T): T {
+  return JSON.parse(JSON.stringify(value)) as T;
+}

@@ -1,0 +1,73 @@
+import type { dynamic } from "@pulumi/pulumi";
+import type { Connection } from "../../aws/cloud";
+import { changes } from "../../lifecycle/compare";
+import { Unfinished, type Held } from "../../lifecycle/life-cycle";
+import type { Inputs, Outputs } from "../format";
+import { argumentsToReach, parseArguments } from "./arguments";
+import type { Args } from "./definitions";
+import { recordedOf } from "./diff";
+import { isElsewhere, Request, wrongAccount } from "./request";
+import type { Run } from "./run";
+import { openState, toOutputs } from "./state";
+
+export function create(run: Run, inputs: Inputs): Promise<dynamic.CreateResult<Outputs>> {
+  const request = new Request(run, "create", inputs);
+  const { definition, meta, urn } = request;
+  run.roster.hold(urn);
+  return write(request, (connection) => {
+    const { args } = parseArguments(definition, inputs);
+    const start = meta.importId ? { kept: definition.fromId(meta.importId).kept, adopt: true } : { kept: {} };
+    const lifeCycle = request.lifeCycle(connection, { args, changed: new Set(Object.keys(args)), ...start });
+    return lifeCycle.create((id) => (meta.replaced?.includes(id) ?? false) || run.roster.wasSparedFor(urn));
+  });
+}
+
+export function update(
+  run: Run,
+  id: string,
+  olds: Partial<Inputs>,
+  news: Inputs,
+): Promise<dynamic.UpdateResult<Outputs>> {
+  const request = new Request(run, "update", news, olds);
+  const { definition } = request;
+  return write(request, async (connection) => {
+    const recorded = recordedOf(request, id, olds);
+    if (isElsewhere(connection, recorded)) throw wrongAccount(connection, recorded);
+    const { args } = argumentsToReach(definition, news, recorded.args);
+    const changed = new Set([...changes(definition, args, recorded.args), ...(recorded.unfinished ?? [])]);
+    const resumed = recorded.unfinished !== undefined;
+    return request
+      .lifeCycle(connection, { args, kept: recorded.kept, before: recorded.args, changed, resumed })
+      .update();
+  });
+}
+
+export function remove(run: Run, _id: string, olds: Outputs): Promise<void> {
+  const request = new Request(run, "delete", olds);
+  return request.answer(async () => {
+    const recorded = openState(olds);
+    const { args, kept } = recorded;
+    await request.lifeCycle(await request.reconnect(recorded), { args, kept, before: args }).delete();
+  });
+}
+
+/** An error with `id`, `properties` and `reasons` makes the engine save the resource, and show only the reasons. */
+async function write(
+  request: Request,
+  work: (connection: Connection) => Promise<Held<Args, unknown>>,
+): Promise<{ id: string; outs: Outputs }> {
+  let partial: { id: string; properties: Outputs } | undefined;
+  try {
+    return await request.answer(async () => {
+      const connection = await request.connect();
+      const store = (held: Held<Args, unknown>): Outputs => toOutputs(request.inputs, connection, held);
+      const held = await work(connection).catch((error: unknown) => {
+        if (error instanceof Unfinished) partial = { id: error.held.id, properties: store(error.held) };
+        throw error;
+      });
+      return { id: held.id, outs: store(held) };
+    });
+  } catch (error) {
+    throw partial ? Object.assign(error as Error, partial, { reasons: [(error as Error).message] }) : error;
+  }
+}

@@ -1,0 +1,31 @@
+import type { StackSettings } from "../aws/settings";
+import { MINUTE, parseDuration } from "../lifecycle/duration";
+
+/** Looks up a key of the stack's config, such as `aws:region`. Lists and objects come as JSON. */
+export type ConfigReader = (key: string) => string | undefined;
+
+/** Reads the `aws-converge:*` settings, and throws if one is malformed. */
+export function readStackSettings(config: ConfigReader): StackSettings {
+  function setting<T>(name: string, fallback: T, expected: string, parse: (text: string) => T | undefined): T {
+    const text = config(`aws-converge:${name}`);
+    const value = text === undefined ? fallback : parse(text.trim());
+    if (value === undefined) throw new Error(`The setting aws-converge:${name} is ${text}, but must be ${expected}.`);
+    return value;
+  }
+  return {
+    heal: setting("heal", true, "true or false", parseBoolean),
+    adoptExisting: setting("adoptExisting", false, "true or false", parseBoolean),
+    ignoreAccountIds: setting("ignoreAccountIds", [], 'a list of 12-digit IDs, such as ["111122223333"]', parseIds),
+    iamPropagationTimeout: setting("iamPropagationTimeout", 5 * MINUTE, "a duration such as 90s or 5m", parseDuration),
+  };
+}
+
+function parseBoolean(text: string): boolean | undefined {
+  return text === "true" || text === "false" ? text === "true" : undefined;
+}
+
+/** Takes a JSON list of strings or of numbers, as YAML makes of unquoted IDs, and also plain `111122223333,...`. */
+function parseIds(text: string): string[] | undefined {
+  const ids = text.split(/[\s,"[\]]+/).filter(Boolean);
+  return ids.every((id) => /^\d{12}$/.test(id)) ? ids.sort() : undefined;
+}

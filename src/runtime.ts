@@ -1,0 +1,12 @@
+/*
+ * What the stub in users' state requires, as `pulumi-aws-converge/runtime`. The path and the exports are a stored
+ * format: every later release must keep them. Programs have no use for this module.
+ */
+import { systemClock } from "./lifecycle/clock";
+import { providerFor } from "./pulumi/provider";
+import { engineLog } from "./pulumi/provider/engine-log";
+import { Run } from "./pulumi/provider/run";
+
+const run = new Run(systemClock, engineLog(process.argv.at(-1)));
+
+export const { configure, check, diff, create, read, update, remove } = providerFor(run);
