@@ -1,0 +1,41 @@
+import type { ProviderSettings } from "../../src/aws/settings";
+import type { Kind, Meta } from "../../src/pulumi/format";
+
+export interface Declaration extends Pick<Meta, "ignoreChanges" | "timeouts" | "importId" | "secret"> {
+  kind: Kind;
+  args: Record<string, unknown>;
+  /** Settings of an explicit provider, over the stack's. */
+  provider?: ProviderSettings;
+}
+
+/** Resources by logical name, in the order of registration. */
+export type Program = Record<string, Declaration>;
+
+class Reference {
+  constructor(
+    readonly resource: string,
+    readonly output: string,
+  ) {}
+}
+
+export const resource = (kind: Kind, args: Declaration["args"], options: Partial<Declaration> = {}): Declaration => ({
+  kind,
+  args,
+  ...options,
+});
+
+/** Another resource's output. It makes a dependency, and is unknown in the preview of that resource's creation. */
+export const outputOf = (name: string, output: string) => new Reference(name, output);
+
+export function resolve(value: any, lookUp: (reference: Reference) => unknown): any {
+  if (value instanceof Reference) return lookUp(value);
+  if (Array.isArray(value)) return value.map((item) => resolve(item, lookUp));
+  if (typeof value !== "object" || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, resolve(item, lookUp)]));
+}
+
+export function dependenciesOf({ args }: Declaration) {
+  const names: string[] = [];
+  resolve(args, (reference) => names.push(reference.resource));
+  return names;
+}
