@@ -43,7 +43,7 @@ export interface StateResource {
   [field: string]: any;
 }
 
-/** A Pulumi project in a temporary directory, run by the real CLI against the simulator and cut off from the user's own settings. */
+/** A temporary Pulumi project that the real CLI runs against the simulator, cut off from the user's own settings. */
 export class Project {
   readonly stack = "test";
   readonly name: string;
