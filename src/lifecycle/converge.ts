@@ -24,12 +24,15 @@ export async function converge<Seen>(
 ): Promise<void> {
   const { clock } = deadline;
   const { applied } = progress;
+  const closed = new Set<string>();
+  const isClosed = (gap: Gap): boolean =>
+    gap.next === "apply" && (closed.has(gap.summary) || (gap.met === true && applied.has(gap.summary)));
   const waitingSince = new Map<string, number>();
   const isDue = (gap: Gap): gap is Step =>
     gap.next === "apply" && clock.now() - (applied.get(gap.summary) ?? -Infinity) >= SETTLING_TIME;
 
   for (let pause = POLL.first; ; progress.seen = await look()) {
-    const gaps = open(gapsIn(progress.seen), applied);
+    const gaps = foremost(gapsIn(progress.seen).filter((gap) => !isClosed(gap)));
     const [first] = gaps;
     if (!first) return;
 
@@ -47,7 +50,7 @@ export async function converge<Seen>(
 
     const steps = gaps.filter(isDue);
     for (const step of steps) {
-      await step.apply();
+      if ((await step.apply()) === "final") closed.add(step.summary);
       applied.set(step.summary, clock.now());
       pause = POLL.first;
     }
@@ -59,10 +62,9 @@ export async function converge<Seen>(
   }
 }
 
-function open(gaps: Gap[], applied: ReadonlyMap<string, number>): Gap[] {
-  const left = gaps.filter((gap) => !(gap.next === "apply" && gap.met && applied.has(gap.summary)));
-  const early = left.filter((gap) => !(gap.next === "apply" && gap.last));
-  return early.length > 0 ? early : left;
+function foremost(gaps: Gap[]): Gap[] {
+  const early = gaps.filter((gap) => !(gap.next === "apply" && gap.last));
+  return early.length > 0 ? early : gaps;
 }
 
 /** The time until the nearest limit of a wait. Throws when one is reached. A wait that ends starts anew next time. */

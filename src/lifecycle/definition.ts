@@ -34,6 +34,8 @@ export interface Definition<Args, Kept, Seen, Env> {
   /** What an ID says about the object: enough for `observe`. Throws a `Failure` that shows the right form. */
   fromId(id: string): { args: Partial<Args>; kept: Kept };
 
+  /** Values for arguments that were left out. `previous` is what the resource had in the last run, if anything. */
+  complete?(job: Job<Partial<Args>, Kept, Env>, previous: Partial<Args>): Partial<Args> | Promise<Partial<Args>>;
   /** Tells `job.peers` what the program declares. Runs before each diff, create and update, and writes nothing. */
   declare(job: Job<Args, Kept, Env>): void | Promise<void>;
   /** Says what a create would do, with whichever arguments are known. */
@@ -114,8 +116,8 @@ export interface Step {
   next: "apply";
   /** Reads after "waiting to": `attach ReadOnlyAccess`. It identifies the step, so keep it steady. */
   summary: string;
-  /** Safe to repeat. It is repeated if later looks still show the gap. */
-  apply(): Promise<void>;
+  /** Safe to repeat. It is repeated if later looks still show the gap, unless it says that its word is `"final"`. */
+  apply(): Promise<void | "final">;
   /** The look shows no need for it, but looks can be stale: apply it once all the same. */
   met?: boolean;
   /** Hold it back until every other gap is closed. */

@@ -40,6 +40,8 @@ export function check(run: Run, olds: Partial<Inputs>, news: Inputs): Promise<dy
 
     if (connection) {
       const job = request.job(connection, { args, kept: {} });
+      const completed = await definition.complete?.(job, imported ?? olds);
+      for (const [name, value] of Object.entries(completed ?? {})) if (!unknown.has(name)) args[name] ??= value;
       if (unknown.size === 0) await definition.declare(job);
       if (isNew) await definition.foresee?.(job);
     }

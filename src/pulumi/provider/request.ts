@@ -3,6 +3,7 @@ import type { Connection } from "../../aws/cloud";
 import type { AwsEnv, AwsJob } from "../../aws/resource";
 import { Deadline } from "../../lifecycle/deadline";
 import type { Assignment } from "../../lifecycle/definition";
+import { parseDuration } from "../../lifecycle/duration";
 import { Failure } from "../../lifecycle/failure";
 import { LifeCycle, Unfinished } from "../../lifecycle/life-cycle";
 import type { Inputs, Meta } from "../format";
@@ -22,7 +23,11 @@ const ATTEMPTED: Record<Action, [verb: string, standing: string]> = {
   refresh: ["read", "The stack's state keeps it as it was."],
   create: ["create", "It is not in the stack's state."],
   update: ["update", "The stack's state keeps it as it was."],
-  delete: ["delete", "It stays in the stack's state until a delete succeeds."],
+  delete: [
+    "delete",
+    "It stays in the stack's state until a delete succeeds. To keep it instead, restore it in the program and run " +
+      "`pulumi up --refresh`, since it may be partly gone.",
+  ],
 };
 const UNFINISHED = "The stack's state records what did happen, and the next `pulumi up` carries on from there.";
 
@@ -43,7 +48,9 @@ export class Request {
     this.meta = inputs.__converge;
     this.definition = definitionOf(this.meta.kind);
     this.report = new EngineReporter(run, this.urn, redactor(inputs, olds));
-    const allowed = this.meta.timeouts?.[action as keyof Meta["timeouts"]];
+    // Some @pulumi/aws resources have a `timeouts` argument beside the `customTimeouts` option.
+    const asArgument = (inputs.timeouts as Record<string, unknown> | undefined)?.[action];
+    const allowed = this.meta.timeouts?.[action as keyof Meta["timeouts"]] ?? parseDuration(String(asArgument));
     this.deadline = new Deadline(run.clock, allowed ?? this.definition.timeout);
   }
 
