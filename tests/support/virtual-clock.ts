@@ -42,8 +42,9 @@ export class VirtualClock implements Clock {
 
   async within<T>(ms: number, work: (signal: AbortSignal) => Promise<T>) {
     const timeout = new AbortController();
-    const sleeper = this.schedule(ms, () => timeout.abort());
+    // Counted first, or an idle clock would set off towards this very timeout.
     this.requests++;
+    const sleeper = this.schedule(ms, () => timeout.abort());
     try {
       return await work(timeout.signal);
     } finally {
