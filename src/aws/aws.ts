@@ -36,7 +36,7 @@ export class Aws {
   }
 
   /** Throws an `AwsError` when AWS refuses, and an `OutOfTime` when a passing fault outlasts the deadline. */
-  call<S extends Service, O extends OperationOf<S>>(
+  call<S extends Service, const O extends OperationOf<S>>(
     service: S,
     name: O,
     input: Input<S, O>,
@@ -69,7 +69,7 @@ export class Aws {
   }
 
   /** Reads a list to its last page. A page can be empty and still lead to another. */
-  async list<S extends Service, O extends OperationOf<S>, Item>(
+  async list<S extends Service, const O extends OperationOf<S>, Item>(
     service: S,
     name: O,
     input: Input<S, O>,

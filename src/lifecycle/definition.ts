@@ -39,7 +39,7 @@ export interface Definition<Args, Kept, Seen, Env> {
   /** Tells `job.peers` what the program declares. Runs before each diff, create and update, and writes nothing. */
   declare(job: Job<Args, Kept, Env>): void | Promise<void>;
   /** Says what a create would do, with whichever arguments are known. */
-  foresee?(job: Job<Partial<Args>, Kept, Env>): Promise<void>;
+  foresee?(job: Job<Partial<Args>, Kept, Env>, unknown: ReadonlySet<keyof Args>): Promise<void>;
   /** The diff's look at the world: is an update due although the program did not change? Report why. */
   due?(job: Job<Args, Kept, Env>): Promise<boolean>;
 
@@ -83,7 +83,7 @@ export interface Assignment<Args, Kept> {
    * The arguments to write: those that differ from `before`, and those of an earlier write that did not finish.
    * Everything else stays as it is found, since someone else, such as an autoscaler, may own it.
    */
-  changed: ReadonlySet<keyof Args>;
+  changed: ReadonlySet<string>;
   /** Changed in place, so that a failure half-way still stores it. Note an intention before the write it concerns. */
   readonly kept: Kept;
   /** The last create or update of this resource did not finish. */

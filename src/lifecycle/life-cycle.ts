@@ -12,7 +12,7 @@ export interface Held<Args, Kept> {
   kept: Kept;
   outputs: Record<string, unknown>;
   /** Set when the last write did not finish: the arguments that it may have written in part. */
-  unfinished?: (keyof Args)[];
+  unfinished?: string[];
 }
 
 /** A failure after which state must hold `held`. */

@@ -50,7 +50,8 @@ function explain(path: PropertyKey[], value: unknown, issue: core.$ZodIssue): st
   }
   if (value === undefined) return `\`${name}\` is required.`;
   const message = issue.code === "invalid_key" ? (issue.issues[0]?.message ?? issue.message) : issue.message;
-  const text = isContainer(value) || issue.code === "invalid_key" ? "" : JSON.stringify(value);
+  const isQuotable = issue.code !== "invalid_key" && !(issue.code === "custom" && issue.params?.quote === false);
+  const text = isQuotable && !isContainer(value) ? JSON.stringify(value) : "";
   return `\`${name}\`${text && text.length <= 300 ? ` is ${text}` : ""}: ${message}`;
 }
 

@@ -53,7 +53,7 @@ export abstract class ConvergingResource extends pulumi.dynamic.Resource {
 
     const meta: { [K in keyof Meta]: pulumi.Input<Meta[K]> } = {
       kind: shape.kind,
-      urn: withoutDependencies(pulumi.createUrn(name, `pulumi-nodejs:dynamic/${module}:${type}`, opts.parent)),
+      urn: withoutDependencies(pulumi.createUrn(name, typeToken(shape), opts.parent)),
       name,
       provider: provider.key,
       settings: readStackSettings(stackConfig),
@@ -87,6 +87,15 @@ export abstract class ConvergingResource extends pulumi.dynamic.Resource {
   ): pulumi.Output<string> {
     return pulumi.runtime.isDryRun() ? this.id.apply((id) => pulumi.output(part(id) ?? output)) : output;
   }
+}
+
+/** Whether the value is a resource of that class. Unlike `instanceof`, it works across copies of the package. */
+export function hasShape(value: unknown, shape: Shape): boolean {
+  return (value as { __pulumiType?: string } | undefined)?.__pulumiType === typeToken(shape);
+}
+
+function typeToken({ kind }: Shape): string {
+  return `pulumi-nodejs:dynamic/aws-converge/${kind}`;
 }
 
 /** Made here rather than in the provider, so that it is secret when a tag is. */

@@ -43,7 +43,7 @@ export function check(run: Run, olds: Partial<Inputs>, news: Inputs): Promise<dy
       const completed = await definition.complete?.(job, imported ?? olds);
       for (const [name, value] of Object.entries(completed ?? {})) if (!unknown.has(name)) args[name] ??= value;
       if (unknown.size === 0) await definition.declare(job);
-      if (isNew) await definition.foresee?.(job);
+      if (isNew) await definition.foresee?.(job, unknown);
     }
     const checked: Meta = {
       ...meta,
