@@ -1,0 +1,42 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type * as aws from "@pulumi/aws";
+import { hasShape, type Shape } from "../../program/resource";
+import { DELIVERY_OUTPUTS, DeliveringResource, type SetArgs, type PolicyReference } from "./common";
+
+/** The arguments of `aws.ssoadmin.CustomerManagedPolicyAttachment`, with `instanceArn` optional. */
+export interface CustomerManagedPolicyAttachmentArgs
+  extends Omit<aws.ssoadmin.CustomerManagedPolicyAttachmentArgs, keyof SetArgs>, SetArgs {}
+
+const SHAPE: Shape = {
+  kind: "ssoadmin:CustomerManagedPolicyAttachment",
+  stockType: "aws:ssoadmin/customerManagedPolicyAttachment:CustomerManagedPolicyAttachment",
+  outputs: [...DELIVERY_OUTPUTS, "customerManagedPolicyReference"],
+};
+
+/**
+ * A reference from a permission set to a customer managed policy, which every account of the set must have. Each
+ * create, update and delete finishes only when every account of the set has the change.
+ */
+export class CustomerManagedPolicyAttachment extends DeliveringResource {
+  /** The policy's name and path. */
+  public readonly customerManagedPolicyReference!: pulumi.Output<PolicyReference>;
+
+  constructor(name: string, args: CustomerManagedPolicyAttachmentArgs, opts?: pulumi.CustomResourceOptions) {
+    super(SHAPE, name, args, opts);
+  }
+
+  /** Reads an existing one without managing it. Its ID is `<name>,<path>,<permissionSetArn>,<instanceArn>`. */
+  static get(
+    name: string,
+    id: pulumi.Input<pulumi.ID>,
+    state?: Partial<CustomerManagedPolicyAttachmentArgs>,
+    opts?: pulumi.CustomResourceOptions,
+  ): CustomerManagedPolicyAttachment {
+    return new CustomerManagedPolicyAttachment(name, state as CustomerManagedPolicyAttachmentArgs, { ...opts, id });
+  }
+
+  /** Whether the value is one of these, even from another copy of the package. */
+  static override isInstance(value: unknown): value is CustomerManagedPolicyAttachment {
+    return hasShape(value, SHAPE);
+  }
+}

@@ -1,0 +1,55 @@
+import type * as pulumi from "@pulumi/pulumi";
+import { hasShape, type Shape } from "../../program/resource";
+import {
+  DELIVERY_OUTPUTS,
+  DeliveringResource,
+  type ExclusiveArgs,
+  type Timeouts,
+  type PolicyReference,
+  type PolicyReferenceArgs,
+} from "./common";
+
+/** The arguments of `aws.ssoadmin.CustomerManagedPolicyAttachmentsExclusive`, with `instanceArn` optional. */
+export interface CustomerManagedPolicyAttachmentsExclusiveArgs extends ExclusiveArgs {
+  /** The policies to have. An empty list, or none, detaches them all. */
+  customerManagedPolicyReferences?: pulumi.Input<pulumi.Input<PolicyReferenceArgs>[] | undefined>;
+}
+
+const SHAPE: Shape = {
+  kind: "ssoadmin:CustomerManagedPolicyAttachmentsExclusive",
+  stockType: "aws:ssoadmin/customerManagedPolicyAttachmentsExclusive:CustomerManagedPolicyAttachmentsExclusive",
+  outputs: [...DELIVERY_OUTPUTS, "customerManagedPolicyReferences", "timeouts"],
+};
+
+/**
+ * All the customer managed policies of a permission set. Any other that is attached is drift. As in `@pulumi/aws`,
+ * deleting this resource detaches nothing.
+ */
+export class CustomerManagedPolicyAttachmentsExclusive extends DeliveringResource {
+  /** The policies' names and paths. */
+  public readonly customerManagedPolicyReferences!: pulumi.Output<PolicyReference[] | undefined>;
+  /** The limits that the program gave. */
+  public readonly timeouts!: pulumi.Output<Timeouts | undefined>;
+
+  constructor(name: string, args: CustomerManagedPolicyAttachmentsExclusiveArgs, opts?: pulumi.CustomResourceOptions) {
+    super(SHAPE, name, args, opts);
+  }
+
+  /** Reads an existing one without managing it. Its ID is `<instanceArn>,<permissionSetArn>`. */
+  static get(
+    name: string,
+    id: pulumi.Input<pulumi.ID>,
+    state?: Partial<CustomerManagedPolicyAttachmentsExclusiveArgs>,
+    opts?: pulumi.CustomResourceOptions,
+  ): CustomerManagedPolicyAttachmentsExclusive {
+    return new CustomerManagedPolicyAttachmentsExclusive(name, state as CustomerManagedPolicyAttachmentsExclusiveArgs, {
+      ...opts,
+      id,
+    });
+  }
+
+  /** Whether the value is one of these, even from another copy of the package. */
+  static override isInstance(value: unknown): value is CustomerManagedPolicyAttachmentsExclusive {
+    return hasShape(value, SHAPE);
+  }
+}

@@ -1,0 +1,45 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type * as aws from "@pulumi/aws";
+import { hasShape, type Shape } from "../../program/resource";
+import { DELIVERY_OUTPUTS, DeliveringResource, type SetArgs } from "./common";
+
+/** The arguments of `aws.ssoadmin.ManagedPolicyAttachment`, with `instanceArn` optional. */
+export interface ManagedPolicyAttachmentArgs
+  extends Omit<aws.ssoadmin.ManagedPolicyAttachmentArgs, keyof SetArgs>, SetArgs {}
+
+const SHAPE: Shape = {
+  kind: "ssoadmin:ManagedPolicyAttachment",
+  stockType: "aws:ssoadmin/managedPolicyAttachment:ManagedPolicyAttachment",
+  outputs: [...DELIVERY_OUTPUTS, "managedPolicyArn", "managedPolicyName"],
+};
+
+/**
+ * An AWS managed policy in a permission set. Each create, update and delete finishes only when every account of the
+ * set has the change.
+ */
+export class ManagedPolicyAttachment extends DeliveringResource {
+  /** The policy's ARN. */
+  public readonly managedPolicyArn!: pulumi.Output<string>;
+  /** The policy's name. */
+  public readonly managedPolicyName!: pulumi.Output<string>;
+
+  constructor(name: string, args: ManagedPolicyAttachmentArgs, opts?: pulumi.CustomResourceOptions) {
+    super(SHAPE, name, args, opts);
+    this.managedPolicyName = this.knownFromId(this.managedPolicyName, (id) => /([^/]+),arn:.*,arn:/.exec(id)?.[1]);
+  }
+
+  /** Reads an existing one without managing it. Its ID is `<managedPolicyArn>,<permissionSetArn>,<instanceArn>`. */
+  static get(
+    name: string,
+    id: pulumi.Input<pulumi.ID>,
+    state?: Partial<ManagedPolicyAttachmentArgs>,
+    opts?: pulumi.CustomResourceOptions,
+  ): ManagedPolicyAttachment {
+    return new ManagedPolicyAttachment(name, state as ManagedPolicyAttachmentArgs, { ...opts, id });
+  }
+
+  /** Whether the value is one of these, even from another copy of the package. */
+  static override isInstance(value: unknown): value is ManagedPolicyAttachment {
+    return hasShape(value, SHAPE);
+  }
+}

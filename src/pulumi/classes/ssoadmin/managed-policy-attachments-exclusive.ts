@@ -1,0 +1,45 @@
+import type * as pulumi from "@pulumi/pulumi";
+import { hasShape, type Shape } from "../../program/resource";
+import { DELIVERY_OUTPUTS, DeliveringResource, type ExclusiveArgs, type Timeouts } from "./common";
+
+/** The arguments of `aws.ssoadmin.ManagedPolicyAttachmentsExclusive`, with `instanceArn` optional. */
+export interface ManagedPolicyAttachmentsExclusiveArgs extends ExclusiveArgs {
+  /** The policies to have. An empty list detaches them all. */
+  managedPolicyArns: pulumi.Input<pulumi.Input<string>[]>;
+}
+
+const SHAPE: Shape = {
+  kind: "ssoadmin:ManagedPolicyAttachmentsExclusive",
+  stockType: "aws:ssoadmin/managedPolicyAttachmentsExclusive:ManagedPolicyAttachmentsExclusive",
+  outputs: [...DELIVERY_OUTPUTS, "managedPolicyArns", "timeouts"],
+};
+
+/**
+ * All the AWS managed policies of a permission set. Any other that is attached is drift. As in `@pulumi/aws`, deleting
+ * this resource detaches nothing.
+ */
+export class ManagedPolicyAttachmentsExclusive extends DeliveringResource {
+  /** The policies' ARNs. */
+  public readonly managedPolicyArns!: pulumi.Output<string[]>;
+  /** The limits that the program gave. */
+  public readonly timeouts!: pulumi.Output<Timeouts | undefined>;
+
+  constructor(name: string, args: ManagedPolicyAttachmentsExclusiveArgs, opts?: pulumi.CustomResourceOptions) {
+    super(SHAPE, name, args, opts);
+  }
+
+  /** Reads an existing one without managing it. Its ID is `<instanceArn>,<permissionSetArn>`. */
+  static get(
+    name: string,
+    id: pulumi.Input<pulumi.ID>,
+    state?: Partial<ManagedPolicyAttachmentsExclusiveArgs>,
+    opts?: pulumi.CustomResourceOptions,
+  ): ManagedPolicyAttachmentsExclusive {
+    return new ManagedPolicyAttachmentsExclusive(name, state as ManagedPolicyAttachmentsExclusiveArgs, { ...opts, id });
+  }
+
+  /** Whether the value is one of these, even from another copy of the package. */
+  static override isInstance(value: unknown): value is ManagedPolicyAttachmentsExclusive {
+    return hasShape(value, SHAPE);
+  }
+}

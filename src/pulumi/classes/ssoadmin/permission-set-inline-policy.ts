@@ -1,0 +1,45 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type * as aws from "@pulumi/aws";
+import { hasShape, type Shape } from "../../program/resource";
+import { DELIVERY_OUTPUTS, DeliveringResource, type SetArgs } from "./common";
+
+/** The arguments of `aws.ssoadmin.PermissionSetInlinePolicy`, with `instanceArn` optional. */
+export interface PermissionSetInlinePolicyArgs
+  extends Omit<aws.ssoadmin.PermissionSetInlinePolicyArgs, keyof SetArgs | "inlinePolicy">, SetArgs {
+  /** The policy, as JSON text or an object. Another spelling of the same policy is no change. */
+  inlinePolicy: pulumi.Input<string | object>;
+}
+
+const SHAPE: Shape = {
+  kind: "ssoadmin:PermissionSetInlinePolicy",
+  stockType: "aws:ssoadmin/permissionSetInlinePolicy:PermissionSetInlinePolicy",
+  outputs: [...DELIVERY_OUTPUTS, "inlinePolicy"],
+};
+
+/**
+ * A permission set's inline policy. Each create, update and delete finishes only when every account of the set has the
+ * change.
+ */
+export class PermissionSetInlinePolicy extends DeliveringResource {
+  /** The policy, as compact JSON. */
+  public readonly inlinePolicy!: pulumi.Output<string>;
+
+  constructor(name: string, args: PermissionSetInlinePolicyArgs, opts?: pulumi.CustomResourceOptions) {
+    super(SHAPE, name, args, opts);
+  }
+
+  /** Reads an existing one without managing it. Its ID is `<permissionSetArn>,<instanceArn>`. */
+  static get(
+    name: string,
+    id: pulumi.Input<pulumi.ID>,
+    state?: Partial<PermissionSetInlinePolicyArgs>,
+    opts?: pulumi.CustomResourceOptions,
+  ): PermissionSetInlinePolicy {
+    return new PermissionSetInlinePolicy(name, state as PermissionSetInlinePolicyArgs, { ...opts, id });
+  }
+
+  /** Whether the value is one of these, even from another copy of the package. */
+  static override isInstance(value: unknown): value is PermissionSetInlinePolicy {
+    return hasShape(value, SHAPE);
+  }
+}

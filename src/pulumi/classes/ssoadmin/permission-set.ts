@@ -1,0 +1,101 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type * as aws from "@pulumi/aws";
+import { ConvergingResource, hasShape, type CommonArgs, type Shape } from "../../program/resource";
+import type { Boundary, BoundaryArgs, PolicyReference, PolicyReferenceArgs } from "./common";
+
+/** The arguments of `aws.ssoadmin.PermissionSet`, with `instanceArn` optional, and the set's policies. */
+export interface PermissionSetArgs extends Omit<aws.ssoadmin.PermissionSetArgs, "instanceArn" | "region">, CommonArgs {
+  /**
+   * The Identity Center instance. Changing it replaces the set.
+   * @default the only instance that the account can see in the region
+   */
+  instanceArn?: pulumi.Input<string | undefined>;
+  /**
+   * All the set's AWS managed policies: any other that is attached is drift. Leave it out to use attachment resources
+   * instead. Removing it detaches the policies that it declared.
+   * @example managedPolicyArns: ["arn:aws:iam::aws:policy/ReadOnlyAccess"]
+   */
+  managedPolicyArns?: pulumi.Input<pulumi.Input<string>[] | undefined>;
+  /** All the set's customer managed policies, owned as `managedPolicyArns` is. Every account must have each of them. */
+  customerManagedPolicyReferences?: pulumi.Input<pulumi.Input<PolicyReferenceArgs>[] | undefined>;
+  /** The set's inline policy, as JSON text or an object. Removing it deletes the policy. */
+  inlinePolicy?: pulumi.Input<string | object | undefined>;
+  /** The set's permissions boundary. It changes in place, and removing it deletes the boundary. */
+  permissionsBoundary?: pulumi.Input<BoundaryArgs | undefined>;
+}
+
+const SHAPE: Shape = {
+  kind: "ssoadmin:PermissionSet",
+  stockType: "aws:ssoadmin/permissionSet:PermissionSet",
+  outputs: [
+    "arn",
+    "name",
+    "instanceArn",
+    "createdDate",
+    "description",
+    "relayState",
+    "sessionDuration",
+    "tags",
+    "tagsAll",
+    "managedPolicyArns",
+    "customerManagedPolicyReferences",
+    "inlinePolicy",
+    "permissionsBoundary",
+    "accountIdsNotProvisioned",
+  ],
+};
+
+/**
+ * A permission set. An update finishes only when every account of the set has it, and accounts that are out of date
+ * show as a diff and are healed.
+ */
+export class PermissionSet extends ConvergingResource {
+  /** The set's ARN. */
+  public readonly arn!: pulumi.Output<string>;
+  /** The set's name, which its roles are named after. */
+  public readonly name!: pulumi.Output<string>;
+  /** The Identity Center instance. */
+  public readonly instanceArn!: pulumi.Output<string>;
+  /** When the set was made, in RFC 3339. */
+  public readonly createdDate!: pulumi.Output<string>;
+  /** The description. AWS keeps the last one when the argument is removed. */
+  public readonly description!: pulumi.Output<string | undefined>;
+  /** Where people land in the console. */
+  public readonly relayState!: pulumi.Output<string | undefined>;
+  /** How long a sign-in lasts, in ISO 8601. */
+  public readonly sessionDuration!: pulumi.Output<string | undefined>;
+  /** The set's own tags. */
+  public readonly tags!: pulumi.Output<Record<string, string> | undefined>;
+  /** Its own tags and the provider's default tags. */
+  public readonly tagsAll!: pulumi.Output<Record<string, string>>;
+  /** The AWS managed policies, if the set owns them. */
+  public readonly managedPolicyArns!: pulumi.Output<string[] | undefined>;
+  /** The customer managed policies, if the set owns them. */
+  public readonly customerManagedPolicyReferences!: pulumi.Output<PolicyReference[] | undefined>;
+  /** The inline policy as compact JSON, if the set owns it. */
+  public readonly inlinePolicy!: pulumi.Output<string | undefined>;
+  /** The boundary, if the set owns it. */
+  public readonly permissionsBoundary!: pulumi.Output<Boundary | undefined>;
+  /** The accounts that were out of date at the last `up` or `refresh`. Empty when all is well. */
+  public readonly accountIdsNotProvisioned!: pulumi.Output<string[]>;
+
+  constructor(name: string, args?: PermissionSetArgs, opts?: pulumi.CustomResourceOptions) {
+    super(SHAPE, name, args, opts);
+    this.arn = this.knownFromId(this.arn, (id) => /^(arn:.*),arn:/.exec(id)?.[1]);
+  }
+
+  /** Reads an existing one without managing it. Its ID is `<arn>,<instanceArn>`. */
+  static get(
+    name: string,
+    id: pulumi.Input<pulumi.ID>,
+    state?: Partial<PermissionSetArgs>,
+    opts?: pulumi.CustomResourceOptions,
+  ): PermissionSet {
+    return new PermissionSet(name, state as PermissionSetArgs, { ...opts, id });
+  }
+
+  /** Whether the value is one of these, even from another copy of the package. */
+  static override isInstance(value: unknown): value is PermissionSet {
+    return hasShape(value, SHAPE);
+  }
+}

@@ -1,0 +1,42 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type * as aws from "@pulumi/aws";
+import { hasShape, type Shape } from "../../program/resource";
+import { DELIVERY_OUTPUTS, DeliveringResource, type SetArgs, type Boundary } from "./common";
+
+/** The arguments of `aws.ssoadmin.PermissionsBoundaryAttachment`, with `instanceArn` optional. */
+export interface PermissionsBoundaryAttachmentArgs
+  extends Omit<aws.ssoadmin.PermissionsBoundaryAttachmentArgs, keyof SetArgs>, SetArgs {}
+
+const SHAPE: Shape = {
+  kind: "ssoadmin:PermissionsBoundaryAttachment",
+  stockType: "aws:ssoadmin/permissionsBoundaryAttachment:PermissionsBoundaryAttachment",
+  outputs: [...DELIVERY_OUTPUTS, "permissionsBoundary"],
+};
+
+/**
+ * A permission set's permissions boundary. Unlike in `@pulumi/aws` it changes in place, so no role is ever without
+ * one. Each create, update and delete finishes only when every account of the set has the change.
+ */
+export class PermissionsBoundaryAttachment extends DeliveringResource {
+  /** The policy that serves as the boundary. */
+  public readonly permissionsBoundary!: pulumi.Output<Boundary>;
+
+  constructor(name: string, args: PermissionsBoundaryAttachmentArgs, opts?: pulumi.CustomResourceOptions) {
+    super(SHAPE, name, args, opts);
+  }
+
+  /** Reads an existing one without managing it. Its ID is `<permissionSetArn>,<instanceArn>`. */
+  static get(
+    name: string,
+    id: pulumi.Input<pulumi.ID>,
+    state?: Partial<PermissionsBoundaryAttachmentArgs>,
+    opts?: pulumi.CustomResourceOptions,
+  ): PermissionsBoundaryAttachment {
+    return new PermissionsBoundaryAttachment(name, state as PermissionsBoundaryAttachmentArgs, { ...opts, id });
+  }
+
+  /** Whether the value is one of these, even from another copy of the package. */
+  static override isInstance(value: unknown): value is PermissionsBoundaryAttachment {
+    return hasShape(value, SHAPE);
+  }
+}

@@ -1,0 +1,54 @@
+import type { PermissionSet } from "@aws-sdk/client-sso-admin";
+import type { CallOptions } from "../aws/aws";
+import { absent, AwsError } from "../aws/errors";
+import type { AwsJob } from "../aws/resource";
+import type { Input, OperationOf, Output } from "../aws/services";
+import { address } from "./arns";
+import { SetActivity } from "./set-activity";
+
+export const FULL_PAGES = { MaxResults: 100 };
+
+/** AWS advises retrying every conflict, but these never clear. */
+const LASTING_CONFLICT = /already|ApplicationProfile/;
+
+/** Sends a write, and waits out conflicts with other work on the instance. */
+export function write<O extends OperationOf<"ssoadmin">>(
+  { aws }: AwsJob,
+  name: O,
+  input: Input<"ssoadmin", O>,
+  waitOut?: CallOptions<unknown>["waitOut"],
+): Promise<Output<"ssoadmin", O>> {
+  return aws.call("ssoadmin", name, input, {
+    async waitOut(error) {
+      const passes = error.code === "ConflictException" && !LASTING_CONFLICT.test(error.text);
+      return (await waitOut?.(error)) ?? (passes ? { waitingFor: "waiting for a conflicting operation" } : undefined);
+    },
+  });
+}
+
+export function isAlreadyDone(error: unknown): error is AwsError {
+  return AwsError.is(error, "ConflictException", /already/);
+}
+
+export function describeSet(job: AwsJob, setArn: string): Promise<PermissionSet | undefined> {
+  return SetActivity.of(job, setArn).read(job, "set", async () => {
+    const answer = await job.aws.call("ssoadmin", "DescribePermissionSet", address(setArn)).catch(absent);
+    return answer?.PermissionSet;
+  });
+}
+
+/** The set's name in quotes, for a message; its ARN if the name cannot be had. */
+export async function quotedName(job: AwsJob, setArn: string): Promise<string> {
+  const set = await describeSet({ ...job, fresh: false, aws: job.aws.briefly(5000) }, setArn).catch(() => undefined);
+  return set?.Name ? `"${set.Name}"` : setArn;
+}
+
+/** The accounts that hold a copy of the set, or only those whose copy AWS knows to be out of date. */
+export function accountsOf(job: AwsJob, setArn: string, which: "all" | "stale"): Promise<string[]> {
+  const ProvisioningStatus = which === "stale" ? ("LATEST_PERMISSION_SET_NOT_PROVISIONED" as const) : undefined;
+  const input = { ...address(setArn), ...FULL_PAGES, ProvisioningStatus };
+  return SetActivity.of(job, setArn).read(job, `${which} accounts`, async () => {
+    const ids = await job.aws.list("ssoadmin", "ListAccountsForProvisionedPermissionSet", input, (p) => p.AccountIds);
+    return [...new Set(ids)].sort();
+  });
+}
