@@ -13,6 +13,10 @@ import type { Readings } from "./identity-center/readings.js";
 import { type Credentials, Keys } from "./keys.js";
 import { Quotas } from "./quotas.js";
 import type { Environment, Service } from "./service.js";
+import { Logins } from "./sign-in/logins.js";
+import { Machine } from "./sign-in/machine.js";
+import { Oidc } from "./sign-in/oidc.js";
+import { Portal } from "./sign-in/portal.js";
 import { Sts } from "./sign-in/sts.js";
 
 const homeRegions = { aws: "us-east-1", "aws-us-gov": "us-gov-west-1", "aws-cn": "cn-north-1" };
@@ -48,6 +52,9 @@ export class Simulator implements Environment {
   readonly organization: Organization;
   readonly directory: Directory;
   readonly sts: Sts;
+  readonly logins: Logins;
+  readonly portal: Portal;
+  readonly machine: Machine;
 
   private readonly server = createServer({ keepAliveTimeout: 0 }, (request, response) => this.serve(request, response));
   private readonly bugs: unknown[] = [];
@@ -64,7 +71,11 @@ export class Simulator implements Environment {
     this.organization = this.identityCenter.organization;
     this.directory = this.identityCenter.directory;
     this.services.push(...this.identityCenter.services);
-    this.sts = this.register(new Sts());
+    this.sts = this.register(new Sts(this));
+    this.logins = new Logins(this.clock);
+    this.portal = this.register(new Portal(this, this.logins));
+    this.register(new Oidc(this.logins));
+    this.machine = this.register(new Machine(this));
   }
 
   static async start(options: SimulatorOptions = {}): Promise<Simulator> {
