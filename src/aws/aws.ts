@@ -6,6 +6,7 @@ import { retry, type Patience } from "../lifecycle/retry";
 import type { Connection } from "./cloud";
 import { AwsError } from "./errors";
 import { SERVICES, type Input, type OperationOf, type Output, type Service } from "./services";
+import { secretsIn } from "./sign-in/credentials";
 
 export interface CallOptions<Out> {
   /** Waits out refusals that pass. It is asked first; throttling and lost replies are retried in any case. */
@@ -99,15 +100,15 @@ export class Aws {
     // Later attempts are not excused, or endless throttling would be an endless wait.
     if (attempt === 1) deadline.excuse(queuedAt, clock.now());
 
+    // A renewal has its own retries, so it must not run inside the attempt's time limit.
+    const credentials = await this.connection.session.credentials();
     const patience = Math.min(Math.max(deadline.remaining / 3, ATTEMPT.shortest), ATTEMPT.longest);
     try {
       const output = await clock.within(patience, (abortSignal) => client.send(new Command(input), { abortSignal }));
       limiter.accepted();
       return output;
     } catch (cause) {
-      // Renewing the credentials can fail in the middle of a call, with its own explanation.
-      if (cause instanceof Failure) throw cause;
-      const error = new AwsError(`${SERVICES[service].iam}:${name}`, cause);
+      const error = new AwsError(`${SERVICES[service].iam}:${name}`, cause, secretsIn(credentials));
       if (error.kind === "throttled") limiter.refused();
       throw error;
     }

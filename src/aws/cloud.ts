@@ -1,9 +1,10 @@
 import type { Clock } from "../lifecycle/clock";
 import { ensure, Memo } from "../lifecycle/memo";
 import { RateLimiter } from "../lifecycle/rate-limiter";
+import { newSdkClient } from "./sdk-client";
 import { SERVICES, type Service } from "./services";
 import type { ProviderSettings } from "./settings";
-import { openSession, type Session } from "./sign-in/session";
+import { noRegion, openSession, type Session } from "./sign-in/session";
 
 export interface SdkClient {
   send(command: unknown, options: { abortSignal: AbortSignal }): Promise<unknown>;
@@ -30,12 +31,14 @@ export class Cloud {
 
   constructor(readonly clock: Clock) {}
 
-  /** Signs in, once for each provider. `region` overrides the provider's. */
-  async connect(settings: ProviderSettings, region: string | undefined): Promise<Connection> {
+  /** Signs in, once for each provider. `region` overrides the provider's, and `service` is about to be called. */
+  async connect(settings: ProviderSettings, region: string | undefined, service?: Service): Promise<Connection> {
     const { defaultTags, ignoreTags, ...signIn } = settings;
-    const identity = JSON.stringify(signIn);
-    const session = await this.sessions.get(identity, () => openSession(signIn, region, this.clock));
-    const where = region ?? session.region;
+    const identity = JSON.stringify(signIn, sortKeys);
+    const session = await this.sessions.get(identity, () => openSession(signIn, { region, service }, this.clock));
+    const where = region ?? session.region ?? noRegion();
+    // A missing override should stop the preview, not the first write.
+    if (service) session.clientConfig(service, where);
     const scope =
       (owner: string) =>
       <T>(key: string, make: () => T): T =>
@@ -64,9 +67,14 @@ export class Cloud {
   private newClient(service: Service, session: Session, region: string): SdkClient {
     const facts = SERVICES[service];
     const Client = facts.load()[facts.client] as new (config: object) => SdkClient;
-    // The SDK's own retries would hide that a write was sent twice.
-    const client = new Client({ ...session.clientConfig(service, region), maxAttempts: 1, retryMode: "standard" });
+    const client = newSdkClient(Client, session.clientConfig(service, region));
     this.clients.push(client);
     return client;
   }
+}
+
+/** The same settings arrive with their keys in one order from the program, and in another from state. */
+function sortKeys(_key: string, value: unknown): unknown {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }

@@ -8,7 +8,7 @@ interface SdkError extends Error {
 
 /** Network errors that come before a request has left. */
 const NEVER_SENT = /^(ENOTFOUND|EAI_AGAIN|ECONNREFUSED|EHOSTUNREACH|ENETUNREACH)$|CERT|SELF_SIGNED|UNABLE_TO_VERIFY/;
-const THROTTLED = /^(Throttling|ThrottlingException|TooManyRequestsException|RequestLimitExceeded)$/;
+const THROTTLED = /^(Throttling|ThrottlingException|TooManyRequestsException|RequestLimitExceeded|SlowDownException)$/;
 
 /** One failed call. `mayHaveLanded` is true if this attempt at a write, or an earlier one, got no clear answer. */
 export class AwsError extends Failure {
@@ -20,12 +20,15 @@ export class AwsError extends Failure {
   readonly reason?: string;
   readonly kind: "refused" | "throttled" | "no answer" | "unreachable";
 
-  /** `action` is the call's IAM action, such as `sso:CreatePermissionSet`. */
-  constructor(action: string, cause: unknown) {
+  /**
+   * `action` is the call's IAM action, such as `sso:CreatePermissionSet`. `secrets` are the keys and tokens that
+   * it carried: an error about a signature quotes the whole request.
+   */
+  constructor(action: string, cause: unknown, secrets: (string | undefined)[] = []) {
     const error = cause as SdkError;
     const status = error.$metadata?.httpStatusCode;
     const code = status === undefined ? (error.code ?? error.name) : error.name;
-    const text = wordsOf(error);
+    const text = secrets.reduce<string>(blankOut, wordsOf(error));
     const notes = [error.Reason, error.$metadata?.requestId && `request ${error.$metadata.requestId}`].filter(Boolean);
     const answer = `${code}${text && `: ${text}`}${notes.length > 0 ? ` (${notes.join(", ")})` : ""}`;
     super(`${status === undefined ? `${action} got no answer:` : `AWS answered ${action} with`} ${answer}`, { cause });
@@ -61,6 +64,11 @@ function wordsOf(error: SdkError): string {
   if (error.message === "UnknownError") return "";
   // AWS appends the rejected policy, which may be a secret.
   return error.message.replace(/(Invalid PermissionsPolicy Document)[^]*/, "$1");
+}
+
+function blankOut(text: string, secret: string | undefined): string {
+  // A short one is a stand-in such as `test`, and would match inside other words.
+  return secret && secret.length >= 8 ? text.replaceAll(secret, "[secret]") : text;
 }
 
 function kindOf(code: string, status: number | undefined): AwsError["kind"] {

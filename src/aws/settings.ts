@@ -1,9 +1,61 @@
-/** The settings of one `aws.Provider`, or of the default one. Plain JSON, and part of the stored format. */
+/** A service, or a step of signing in, by its key in `aws:endpoints`. `sso` is the portal; `ssooidc` is our own key. */
+export const ENDPOINT_KEYS = ["ecs", "identitystore", "organizations", "sso", "ssoadmin", "ssooidc", "sts"] as const;
+export type EndpointKey = (typeof ENDPOINT_KEYS)[number];
+
+export interface Role {
+  roleArn: string;
+  sessionName?: string;
+  durationSeconds?: number;
+  policy?: string;
+  policyArns?: string[];
+}
+
+export interface AssumedRole extends Role {
+  externalId?: string;
+  sourceIdentity?: string;
+  tags?: Record<string, string>;
+  transitiveTagKeys?: string[];
+}
+
+export interface WebIdentityRole extends Role {
+  webIdentityToken?: string;
+  webIdentityTokenFile?: string;
+}
+
+/**
+ * The settings of one `aws.Provider`, or of the default one, under @pulumi/aws's names. Plain JSON, and part of the
+ * stored format. What is unset is left out, and no credential from the environment or a profile is ever put here.
+ */
 export interface ProviderSettings {
-  region?: string;
+  accessKey?: string;
+  secretKey?: string;
+  token?: string;
   profile?: string;
-  /** URLs by service key. */
+  sharedConfigFiles?: string[];
+  sharedCredentialsFiles?: string[];
+  assumeRoleWithWebIdentity?: WebIdentityRole;
+  assumeRoles?: AssumedRole[];
+  skipMetadataApiCheck?: boolean;
+  ec2MetadataServiceEndpoint?: string;
+
+  region?: string;
+  stsRegion?: string;
+  useFipsEndpoint?: true;
+  useDualstackEndpoint?: true;
+  /** URLs by `EndpointKey`. */
   endpoints?: Record<string, string>;
+  httpProxy?: string;
+  httpsProxy?: string;
+  noProxy?: string;
+  customCaBundle?: string;
+  insecure?: true;
+  maxRetries?: number;
+
+  allowedAccountIds?: string[];
+  forbiddenAccountIds?: string[];
+  skipCredentialsValidation?: true;
+  skipRequestingAccountId?: true;
+
   defaultTags?: Record<string, string>;
   ignoreTags?: { keys?: string[]; keyPrefixes?: string[] };
 }

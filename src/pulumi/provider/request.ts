@@ -1,6 +1,7 @@
 import { Aws } from "../../aws/aws";
 import type { Connection } from "../../aws/cloud";
 import type { AwsEnv, AwsJob } from "../../aws/resource";
+import type { Service } from "../../aws/services";
 import { Deadline } from "../../lifecycle/deadline";
 import type { Assignment } from "../../lifecycle/definition";
 import { parseDuration } from "../../lifecycle/duration";
@@ -65,13 +66,13 @@ export class Request {
 
   /** Connects to where the program wants the resource. */
   connect(): Promise<Connection> {
-    return this.run.cloud.connect(this.inputs.__aws, this.inputs.region);
+    return this.run.cloud.connect(this.inputs.__aws, this.inputs.region, this.service);
   }
 
   /** Connects to where state says the resource is, with today's settings if they lead there, else with those stored. */
   async reconnect(recorded: Recorded): Promise<Connection> {
     const attempt = async (settings: Inputs["__aws"]): Promise<Connection> => {
-      const connection = await this.run.cloud.connect(settings, recorded.region);
+      const connection = await this.run.cloud.connect(settings, recorded.region, this.service);
       if (isElsewhere(connection, recorded)) throw wrongAccount(connection, recorded);
       return connection;
     };
@@ -113,6 +114,10 @@ export class Request {
     } finally {
       await this.report.flush();
     }
+  }
+
+  private get service(): Service {
+    return this.meta.kind.split(":")[0] as Service;
   }
 
   private worded(failure: Failure): Error {
