@@ -1,14 +1,116 @@
-import type { ProviderSettings } from "../aws/settings";
+import { ENDPOINT_KEYS, type ProviderSettings } from "../aws/settings";
+import { assumedRoles, webIdentityRole } from "./role-settings";
+import { boolean, compact, count, flag, list, malformed, object, record, tags, text } from "./setting-values";
+import type { Reader } from "./setting-values";
 import type { ConfigReader } from "./stack-settings";
 
-/** Reads the default provider's settings from the stack's config. */
-export function readDefaultProviderSettings(config: ConfigReader): ProviderSettings {
-  const json = <T>(key: string): T | undefined => JSON.parse(config(key) ?? "null") ?? undefined;
-  return {
-    region: config("aws:region"),
-    profile: config("aws:profile"),
-    endpoints: Object.assign({}, ...((json("aws:endpoints") ?? []) as object[])),
-    defaultTags: (json("aws:defaultTags") as { tags?: Record<string, string> } | undefined)?.tags,
-    ignoreTags: json("aws:ignoreTags"),
+export type SettingName = keyof ProviderSettings;
+
+/** Where one provider's settings are read from. */
+export interface SettingsSource {
+  /** The raw value, by the name that @pulumi/aws gives it. */
+  get(name: string): unknown;
+  /** How the user knows the setting: `aws:region`. */
+  label(name: string): string;
+  warn(text: string): void;
+}
+
+const accountId: Reader<string> = (value, name) => {
+  // YAML makes a number of an unquoted ID, and drops its leading zeros.
+  const id = typeof value === "number" ? String(value).padStart(12, "0") : text(value, name)?.trim();
+  if (!id || !/^\d{12}$/.test(id)) throw malformed(name, "a 12-digit account ID");
+  return id;
+};
+
+const stockKeys = ENDPOINT_KEYS.filter((key) => key !== "ssooidc");
+const endpointList = list(object<Record<string, string>>(Object.fromEntries(stockKeys.map((key) => [key, text]))));
+
+const READERS: { [K in Exclude<SettingName, "assumeRoles">]-?: Reader<ProviderSettings[K]> } = {
+  accessKey: text,
+  secretKey: text,
+  token: text,
+  profile: text,
+  sharedConfigFiles: list(text),
+  sharedCredentialsFiles: list(text),
+  assumeRoleWithWebIdentity: webIdentityRole,
+  skipMetadataApiCheck: boolean,
+  ec2MetadataServiceEndpoint: text,
+  region: text,
+  stsRegion: text,
+  useFipsEndpoint: flag,
+  useDualstackEndpoint: flag,
+  endpoints: (value, name) => Object.assign({}, ...(endpointList(value, name) ?? [])),
+  httpProxy: text,
+  httpsProxy: text,
+  noProxy: text,
+  customCaBundle: text,
+  insecure: flag,
+  maxRetries: count,
+  allowedAccountIds: list(accountId),
+  forbiddenAccountIds: list(accountId),
+  skipCredentialsValidation: flag,
+  skipRequestingAccountId: flag,
+  defaultTags: (value, name) => object({ tags })(value, name)?.tags,
+  ignoreTags: object({ keys: list(text), keyPrefixes: list(text) }),
+};
+
+export const SETTING_NAMES = [...Object.keys(READERS), "assumeRoles"] as SettingName[];
+
+/** The names that @pulumi/aws has for a setting. Version 6 takes one role, as `assumeRole`. */
+export function stockNames(name: SettingName): string[] {
+  return name === "assumeRoles" ? [name, "assumeRole"] : [name];
+}
+
+/** Reads one provider's settings, and throws if one is malformed. `config` adds `aws-converge:endpoints`. */
+export function readProviderSettings(source: SettingsSource, config: ConfigReader): ProviderSettings {
+  const read = <T>(name: string, reader: Reader<T>): T | undefined => reader(source.get(name), source.label(name));
+  const given: ProviderSettings = Object.fromEntries(
+    Object.entries<Reader<unknown>>(READERS).map(([name, reader]) => [name, read(name, reader)]),
+  );
+  const roles = assumedRoles(source.warn);
+  const settings = {
+    ...given,
+    assumeRoles:
+      read("assumeRoles", roles) ?? read("assumeRole", (one, name) => (one ? roles([one], name) : undefined)),
+    endpoints: compact({ ...given.endpoints, ...ownEndpoints(config) }),
+    defaultTags: compact({ ...environmentTags(), ...given.defaultTags }),
+    ignoreTags: compact({
+      keys: withEnvironment(given.ignoreTags?.keys, "TF_AWS_IGNORE_TAGS_KEYS"),
+      keyPrefixes: withEnvironment(given.ignoreTags?.keyPrefixes, "TF_AWS_IGNORE_TAGS_KEY_PREFIXES"),
+    }),
   };
+  return compact(settings) ?? {};
+}
+
+/** Reads the default provider's settings from the stack's config. */
+export function readDefaultProviderSettings(
+  config: ConfigReader,
+  warn: SettingsSource["warn"] = () => undefined,
+): ProviderSettings {
+  const label = (name: string): string => `aws:${name}`;
+  return readProviderSettings({ get: (name) => config(label(name)), label, warn }, config);
+}
+
+/** `aws:endpoints` has no key for OIDC, and @pulumi/aws may refuse one that it does not know. */
+function ownEndpoints(config: ConfigReader): Record<string, string> {
+  const name = "aws-converge:endpoints";
+  const value = config(name);
+  const entries = value?.trimStart().startsWith("[") ? (list(record)(value, name) ?? []) : [record(value, name)];
+  const { ssooidc, ...others } = Object.assign({}, ...entries) as Record<string, unknown>;
+  if (compact(others)) throw malformed(name, "an object with the one key ssooidc. The others belong in aws:endpoints");
+  const url = text(ssooidc, `${name}.ssooidc`);
+  return url ? { ssooidc: url } : {};
+}
+
+function environmentTags(): Record<string, string> {
+  const pairs = Object.entries(process.env).map(([name, value]) => [
+    /^TF_AWS_DEFAULT_TAGS_(.+)/.exec(name)?.[1],
+    value,
+  ]);
+  return Object.fromEntries(pairs.filter(([key]) => key));
+}
+
+function withEnvironment(given: string[] = [], variable: string): string[] | undefined {
+  const all = [...given, ...(process.env[variable] ?? "").split(",").map((key) => key.trim())].filter(Boolean);
+  return all.length > 0 ? [...new Set(all)] : undefined;
 }

@@ -1,8 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { ProviderSettings } from "../../aws/settings";
 import type { TagPolicy } from "../../aws/tags";
-import { readDefaultProviderSettings } from "../provider-settings";
-import { stackConfig } from "./config";
+import { DYNAMIC, refuseDisabledDefaults } from "./default-providers";
+import { defaultProviderInputs, explicitProviderInputs, type SettingInputs } from "./provider-inputs";
 
 /** The `aws` provider that an @pulumi/aws resource with the same options would use. */
 export interface AwsProvider {
@@ -17,10 +16,54 @@ export interface AwsProvider {
   handOn(resource: pulumi.Resource): void;
 }
 
-export function awsProviderOf(name: string, options: pulumi.CustomResourceOptions): AwsProvider {
-  if (options.provider ?? options.parent?.getProvider("aws:index:Resource")) {
-    throw new pulumi.RunError(`${name}: an explicit aws.Provider is not supported.`);
+type Options = pulumi.CustomResourceOptions & Pick<pulumi.ComponentResourceOptions, "providers">;
+type Providers = Record<string, pulumi.ProviderResource>;
+type Read = { key: pulumi.Input<string>; settings: SettingInputs };
+
+const alreadyRead = new WeakMap<pulumi.ProviderResource, Read>();
+
+export function awsProviderOf(name: string, { provider, providers = [], ...rest }: Options): AwsProvider {
+  const given = byPackage([...Object.values(providers), ...(provider ? [provider] : [])]);
+  const find = (pkg: string): pulumi.ProviderResource | undefined =>
+    given[pkg] ?? rest.parent?.getProvider(`${pkg}:index:Resource`);
+  const explicit = find("aws");
+  refuseDisabledDefaults(name, { aws: explicit !== undefined, dynamic: find(DYNAMIC) !== undefined });
+
+  const { key, settings } = explicit ? read(name, explicit) : { key: "default", settings: defaultProviderInputs() };
+  const { defaultTags, ignoreTags, ...signIn } = settings;
+  return {
+    key,
+    signIn,
+    tagPolicy: { defaultTags, ignoreTags },
+    // The dependency keeps whatever the provider is made from, such as its role, until this resource is deleted.
+    options: { ...rest, provider: given[DYNAMIC], ...(explicit && dependingOn(explicit, rest)) },
+    // Children look their providers up in this field, and the SDK has no public way to add to it.
+    handOn: (resource) => Object.assign((resource as unknown as { __providers: Providers }).__providers, given),
+  };
+}
+
+function byPackage(providers: pulumi.ProviderResource[]): Providers {
+  return Object.fromEntries(
+    providers.map((each) => [(each as unknown as { getPackage(): string }).getPackage(), each]),
+  );
+}
+
+function dependingOn(provider: pulumi.ProviderResource, { dependsOn }: Options): Pick<Options, "dependsOn"> {
+  return { dependsOn: pulumi.mergeOptions({ dependsOn }, { dependsOn: [provider] }).dependsOn };
+}
+
+function read(name: string, provider: pulumi.ProviderResource): Read {
+  // Every aws.Provider has this output. A mere reference, as a multi-language component is given, has none.
+  if (!("region" in provider)) {
+    throw new pulumi.RunError(
+      `${name}: its aws provider is only a reference, whose settings cannot be read. ` +
+        "Create the aws.Provider in the same program as this resource.",
+    );
   }
-  const { defaultTags, ignoreTags, ...signIn }: ProviderSettings = readDefaultProviderSettings(stackConfig);
-  return { key: "default", signIn, tagPolicy: { defaultTags, ignoreTags }, options, handOn: () => undefined };
+  if (!alreadyRead.has(provider)) {
+    // As an output it would make `__converge` depend on the provider, and turn unknown when that is replaced.
+    const key = new Promise<string>((resolve) => provider.urn.apply(resolve));
+    alreadyRead.set(provider, { key, settings: explicitProviderInputs(provider, key) });
+  }
+  return alreadyRead.get(provider)!;
 }
