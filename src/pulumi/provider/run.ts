@@ -13,6 +13,8 @@ export interface Notes {
   /** The inputs of the @pulumi/aws resource that it is taking over from. Only the first `check` gets them. */
   stockInputs?: Args;
   diffed?: boolean;
+  /** Its create or update has failed in this run. */
+  failed?: boolean;
   /** IDs of the objects that it has replaced. The `check` for a replacement gets no old inputs to find them in. */
   replaced?: string[];
 }

@@ -1,6 +1,7 @@
 import type { dynamic } from "@pulumi/pulumi";
 import type { Connection } from "../../aws/cloud";
 import { changes } from "../../lifecycle/compare";
+import { Failure } from "../../lifecycle/failure";
 import { Unfinished, type Held } from "../../lifecycle/life-cycle";
 import type { Inputs, Outputs } from "../format";
 import { argumentsToReach, parseArguments } from "./arguments";
@@ -45,6 +46,10 @@ export function update(
 export function remove(run: Run, _id: string, olds: Outputs): Promise<void> {
   const request = new Request(run, "delete", olds);
   return request.answer(async () => {
+    // With `--continue-on-error` the engine goes on to delete what a failed replacement was meant to replace.
+    if (run.notesOn(request.urn).failed) {
+      throw new Failure("Its replacement has failed, so it was left as it is.", { advice: "Mend that failure first." });
+    }
     const recorded = openState(olds);
     const { args, kept } = recorded;
     await request.lifeCycle(await request.reconnect(recorded), { args, kept, before: args }).delete();
@@ -68,6 +73,7 @@ async function write(
       return { id: held.id, outs: store(held) };
     });
   } catch (error) {
+    request.run.notesOn(request.urn).failed = true;
     throw partial ? Object.assign(error as Error, partial, { reasons: [(error as Error).message] }) : error;
   }
 }
