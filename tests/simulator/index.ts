@@ -1,6 +1,9 @@
 export { AwsError } from "./aws-error.js";
 export type { Call } from "./call.js";
 export { type Clock, realClock } from "./clock.js";
+export { roleWordings } from "./ecs/errors.js";
+export { lifelikeTiming } from "./ecs/model.js";
+export { type EcsReadings, harshEcsReadings, kindEcsReadings } from "./ecs/readings.js";
 export type { Fault, FaultSpec } from "./faults.js";
 export { failureReasons } from "./identity-center/failure-reasons.js";
 export { harshReadings, kindReadings, type Readings } from "./identity-center/readings.js";

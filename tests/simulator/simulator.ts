@@ -4,6 +4,8 @@ import type { AddressInfo } from "node:net";
 import type { Call } from "./call.js";
 import { type Clock, realClock } from "./clock.js";
 import { dispatch } from "./dispatch.js";
+import { Ecs } from "./ecs/ecs.js";
+import type { EcsReadings } from "./ecs/readings.js";
 import { Faults } from "./faults.js";
 import { readRequest } from "./http.js";
 import type { Directory } from "./identity-center/directory.js";
@@ -34,6 +36,8 @@ export interface SimulatorOptions {
   region?: string;
   /** Identity Center's undocumented behaviour, over `kindReadings`. */
   readings?: Partial<Readings>;
+  /** The same for ECS, over `kindEcsReadings`. */
+  ecsReadings?: Partial<EcsReadings>;
 }
 
 /** A fake AWS on the loopback interface. One URL serves every service. */
@@ -51,6 +55,7 @@ export class Simulator implements Environment {
   readonly identityCenter: IdentityCenter;
   readonly organization: Organization;
   readonly directory: Directory;
+  readonly ecs: Ecs;
   readonly sts: Sts;
   readonly logins: Logins;
   readonly portal: Portal;
@@ -76,6 +81,8 @@ export class Simulator implements Environment {
     this.portal = this.register(new Portal(this, this.logins));
     this.register(new Oidc(this.logins));
     this.machine = this.register(new Machine(this));
+    this.ecs = new Ecs(this, options.ecsReadings);
+    this.register(this.ecs.api);
   }
 
   static async start(options: SimulatorOptions = {}): Promise<Simulator> {

@@ -1,0 +1,35 @@
+import { Failure } from "../lifecycle/failure";
+
+/** The name of a cluster, role or task, or a task definition's `family:revision`, from its ARN or from itself. */
+export function shortName(nameOrArn: string): string {
+  return nameOrArn.slice(nameOrArn.lastIndexOf("/") + 1);
+}
+
+export function familyOf(taskDefinition: string): string {
+  return shortName(taskDefinition).replace(/:\d+$/, "");
+}
+
+/** A task definition without a revision means the latest active one. */
+export function isBareFamily(taskDefinition: string | undefined): taskDefinition is string {
+  return taskDefinition !== undefined && familyOf(taskDefinition) === shortName(taskDefinition);
+}
+
+export function isServiceLinkedRole(role: string): boolean {
+  return shortName(role) === "AWSServiceRoleForECS" || role === "aws-service-role";
+}
+
+/** The ARN that ECS will give a new service. */
+export function serviceArn(region: string, account: string, cluster: string, name: string): string {
+  const partition = region.startsWith("cn-") ? "aws-cn" : region.startsWith("us-gov-") ? "aws-us-gov" : "aws";
+  return `arn:${partition}:ecs:${region}:${account}:service/${shortName(cluster)}/${name}`;
+}
+
+/** The ARN of a service from before 2018 names no cluster. */
+export function parseId(id: string): { arn?: string; cluster?: string; name: string } {
+  const match = /^(?<prefix>arn:[^:]+:ecs:[^:]+:[^:]+:service\/)?(?:(?<cluster>[\w-]+)\/)?(?<name>[\w-]+)$/.exec(id);
+  const { prefix, cluster, name } = match?.groups ?? {};
+  if (name && (prefix || cluster)) return { arn: prefix && id, cluster, name };
+  throw new Failure(`"${id}" is not the ID of an ECS service.`, {
+    advice: "Give the service's ARN, or `<cluster name>/<service name>`.",
+  });
+}

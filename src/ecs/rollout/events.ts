@@ -1,0 +1,42 @@
+import type { Service, ServiceEvent } from "@aws-sdk/client-ecs";
+
+const ROLE_REFUSED = /unable to assume the role '([^']+)'/;
+const LAUNCH = /has started \d+ tasks|unable to place a task|failed to launch a task/;
+const TROUBLE = /unable to|failed|unhealthy|misconfigured|rolling back|throttled|alarm/i;
+
+/** A service's events, newest first, told apart by ID into those of this rollout and those from before. */
+export class Events {
+  private readonly earlier: Set<string | undefined>;
+
+  constructor(atStart: Service | undefined) {
+    this.earlier = new Set(atStart?.events?.map(({ id }) => id));
+  }
+
+  since({ events = [] }: Service): string[] {
+    return events.filter(({ id }) => !this.earlier.has(id)).map(textOf);
+  }
+
+  /** What went wrong, oldest first. Events that differ only in a task's ID count as one. */
+  troubles(service: Service): string[] {
+    const texts = this.since(service).filter((text) => TROUBLE.test(text));
+    const kinds = texts.map((text) => text.replace(/\(task \w+\)/g, ""));
+    return texts.filter((_, index) => kinds.indexOf(kinds[index]!) === index).reverse();
+  }
+
+  /** ECS leaves out a message that it gave in the last six hours, so a lasting fault may show only here. */
+  earlierLaunchTrouble({ events = [] }: Service): string | undefined {
+    const before = events.filter(({ id }) => this.earlier.has(id)).map(textOf);
+    return before.find((text) => LAUNCH.test(text) && TROUBLE.test(text));
+  }
+
+  /** The role that the latest attempt to launch a task failed on. `isIdle` says that the rollout has no task at all. */
+  refusedRole(service: Service, isIdle: boolean): { role: string; isNews: boolean } | undefined {
+    const latest = this.since(service).find((text) => LAUNCH.test(text));
+    const role = ROLE_REFUSED.exec(latest ?? (isIdle ? this.earlierLaunchTrouble(service) : undefined) ?? "")?.[1];
+    return role === undefined ? undefined : { role, isNews: latest !== undefined };
+  }
+}
+
+function textOf({ message = "" }: ServiceEvent): string {
+  return message.replace(/^\(service [^)]*\) /, "");
+}

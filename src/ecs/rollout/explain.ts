@@ -1,0 +1,97 @@
+import type { Container, Task } from "@aws-sdk/client-ecs";
+import { SECOND } from "../../lifecycle/duration";
+import { Failure } from "../../lifecycle/failure";
+import { ensure } from "../../lifecycle/memo";
+import { scratchOf, type Job, type Seen } from "../job";
+import { shortName } from "../names";
+import type { Rollout } from "./rollout";
+import { hasFailed } from "./stopped-tasks";
+
+const MOST_SHOWN = 5;
+
+/** Why a rollout did not succeed. Each part stands alone, since the caller may be denied the calls of another. */
+export async function explainRollout(job: Job, { service }: Seen): Promise<string[]> {
+  const { rollout } = scratchOf(job);
+  if (!rollout) return [];
+  const [tasks, alarms] = await Promise.all([
+    explainTasks(job, rollout).catch(unreadable("The stopped tasks")),
+    explainAlarms(job, rollout).catch(unreadable("The deployment's alarms")),
+  ]);
+  const troubles = rollout.events.troubles(service).slice(-MOST_SHOWN);
+  const earlier = troubles.length + tasks.length === 0 ? rollout.events.earlierLaunchTrouble(service) : undefined;
+  return [
+    ...alarms,
+    ...tasks,
+    ...section("Events:", troubles),
+    ...section("An earlier event, which ECS would not repeat:", earlier ? [earlier] : []),
+  ];
+}
+
+async function explainTasks(job: Job, { stopped }: Rollout): Promise<string[]> {
+  await stopped.load();
+  const groups = new Map<string, Task[]>();
+  for (const task of stopped.all) {
+    if (hasFailed(task) || task.stopCode !== "ServiceSchedulerInitiated")
+      ensure(groups, causeOf(task), () => []).push(task);
+  }
+  const commonest = [...groups].sort(([, a], [, b]) => b.length - a.length).slice(0, MOST_SHOWN);
+  const lines = await Promise.all(
+    commonest.map(async ([cause, tasks]) => {
+      const logs = await logsOf(job, tasks.at(-1)!).catch(unreadable("The log settings"));
+      return [`${tasks.length} ${tasks.length === 1 ? "task" : "tasks"} stopped: ${cause}`, ...indented(logs)];
+    }),
+  );
+  return lines.flat();
+}
+
+function causeOf(task: Task): string {
+  const containers = culpritsOf(task).map(({ name, exitCode, reason }) => {
+    const facts = [exitCode !== undefined && `exit code ${exitCode}`, reason !== task.stoppedReason && reason];
+    return facts.some(Boolean) ? ` (container ${name}: ${facts.filter(Boolean).join(", ")})` : "";
+  });
+  const cause = `${task.stoppedReason ?? task.stopCode}${containers.join("")}`;
+  // Reasons often quote the task's own ID or a request's, which would make each task a group of its own.
+  return cause.replace(/\b[0-9a-f]{32}\b|\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b/g, "<id>");
+}
+
+function culpritsOf({ containers = [] }: Task): Container[] {
+  const failed = containers.filter(({ exitCode, reason }) => exitCode || reason);
+  return failed.length > 0 ? failed : containers;
+}
+
+async function logsOf({ aws }: Job, task: Task): Promise<string[]> {
+  // A task that never started has written nothing.
+  if (task.stopCode === "TaskFailedToStart") return [];
+  const { taskDefinition } = await aws
+    .briefly(5 * SECOND)
+    .call("ecs", "DescribeTaskDefinition", { taskDefinition: task.taskDefinitionArn });
+  return culpritsOf(task).flatMap(({ name }) => {
+    const { logDriver, options = {} } =
+      taskDefinition?.containerDefinitions?.find((each) => each.name === name)?.logConfiguration ?? {};
+    const { "awslogs-group": group, "awslogs-stream-prefix": prefix } = options;
+    if (logDriver !== "awslogs" || !group) return [];
+    return `logs: group ${group}${prefix ? `, stream ${prefix}/${name}/${shortName(task.taskArn ?? "")}` : ""}`;
+  });
+}
+
+async function explainAlarms({ aws, args }: Job, { record }: Rollout): Promise<string[]> {
+  const arn = record?.latest?.serviceDeploymentArn;
+  if (!arn || !args.alarms?.enable) return [];
+  const answer = await aws
+    .briefly(5 * SECOND)
+    .call("ecs", "DescribeServiceDeployments", { serviceDeploymentArns: [arn] });
+  const fired = answer.serviceDeployments?.[0]?.alarms?.triggeredAlarmNames ?? [];
+  return fired.length > 0 ? [`Alarms that fired: ${fired.join(", ")}`] : [];
+}
+
+function section(heading: string, lines: string[]): string[] {
+  return lines.length > 0 ? [heading, ...indented(lines)] : [];
+}
+
+function indented(lines: string[]): string[] {
+  return lines.map((line) => `  ${line}`);
+}
+
+function unreadable(what: string): (error: unknown) => string[] {
+  return (error) => [`${what} could not be read. ${Failure.from(error).message}`];
+}

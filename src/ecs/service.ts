@@ -1,0 +1,136 @@
+import type { AwsResource } from "../aws/resource";
+import { recordTags, sameTags } from "../aws/tags";
+import type { Gap } from "../lifecycle/definition";
+import { MINUTE, SECOND } from "../lifecycle/duration";
+import { schema, type Args } from "./args";
+import { conflicts } from "./conflicts";
+import { createService } from "./create";
+import { removal } from "./delete";
+import { isActive } from "./describe";
+import { FIELD_NAMES, IDENTITY, isSame, readFields } from "./fields";
+import { scratchOf, type Job, type Kept, type Seen } from "./job";
+import { look } from "./look";
+import { familyOf, isBareFamily, parseId, serviceArn, shortName } from "./names";
+import { refuseControllersChanges, warnOfIdleArguments, warnOfKeptCount, warnOfNewerRevision } from "./notices";
+import { fromTagList, pruned } from "./plain";
+import { explainRollout } from "./rollout/explain";
+import { noteIntent, updateSteps } from "./update";
+
+export const service: AwsResource<Args, Kept, Seen> = {
+  schema,
+  conflicts,
+  identity: IDENTITY,
+  same: {
+    ...Object.fromEntries(FIELD_NAMES.map((name) => [name, isSame.bind(undefined, name)])),
+    tags: sameTags,
+    tagsAll: sameTags,
+    triggers: sameTags,
+  },
+  autoNameLength: 255,
+  deletesFirst: true,
+  timeout: 20 * MINUTE,
+
+  label: ({ name, cluster }) =>
+    `ECS service${name ? ` "${name}"` : ""}${cluster ? ` in cluster "${shortName(cluster)}"` : ""}`,
+
+  id({ args, aws, kept }) {
+    const { region, session } = aws.connection;
+    if (kept.arn) return kept.arn;
+    if (session.account) return serviceArn(region, session.account, args.cluster, args.name!);
+    return `${shortName(args.cluster)}/${args.name}`;
+  },
+
+  fromId(id) {
+    const { arn, cluster, name } = parseId(id);
+    return { args: { name, ...(cluster && { cluster }) }, kept: arn ? { arn } : {} };
+  },
+
+  declare(job) {
+    job.peers.declare([claimOf(job)]);
+    job.peers.reserve(claimOf(job), `the ${service.label(job.args)}`, "Give each its own `name`.");
+    if (job.action === "check") warnOfIdleArguments(job);
+    if (job.action === "update") noteIntent(job);
+  },
+
+  async due(job) {
+    if (job.action !== "diff" || !job.before) return false;
+    refuseControllersChanges(job, job.before);
+    await warnOfNewerRevision(job);
+    return false;
+  },
+
+  observe: look,
+  exists: (_, seen) => isThere(seen),
+
+  record({ args, tagPolicy }, { service, latestRevision = service.taskDefinition }) {
+    const live = { ...args, ...readFields(service, args), ...recordTags(tagPolicy, fromTagList(service.tags), args) };
+    const runsLatest =
+      isBareFamily(args.taskDefinition) &&
+      service.taskDefinition === latestRevision &&
+      familyOf(latestRevision ?? "") === familyOf(args.taskDefinition);
+    return runsLatest ? { ...live, taskDefinition: args.taskDefinition } : live;
+  },
+
+  outputs(job, seen) {
+    const live = scratchOf(job).reply ?? (isThere(seen) ? seen.service : undefined);
+    const known = { arn: service.id(job), triggers: {} };
+    if (!live) return known;
+    const { availabilityZoneRebalancing, iamRole, launchType, platformVersion, ...fields } = readFields(live, job.args);
+    return {
+      ...known,
+      availabilityZoneRebalancing,
+      capacityProviderStrategies: pruned(live.capacityProviderStrategy),
+      deploymentConfiguration: fields.deploymentConfiguration,
+      desiredCount: live.desiredCount,
+      iamRole: iamRole ?? "",
+      launchType: launchType ?? "",
+      platformVersion: platformVersion ?? "",
+      taskDefinition: fields.taskDefinition,
+    };
+  },
+
+  gaps(job, seen) {
+    const { reply, rollout } = scratchOf(job);
+    if (reply && !rollout) return [];
+    if (!isThere(seen)) return [whileAbsent(job, seen)];
+    warnOfKeptCount(job);
+    return [...updateSteps(job, seen.service), ...(seen.rolloutGaps ?? [])];
+  },
+
+  removal(job, seen) {
+    if (!job.peers.wanted(claimOf(job))) return removal(job, seen);
+    job.report.info(`The ${service.label(job.args)} stays, since another resource now declares it.`);
+    return [];
+  },
+
+  explain: explainRollout,
+};
+
+function isThere(seen: Seen | undefined): seen is Seen & { isOurs: true } {
+  return seen !== undefined && seen.isOurs && isActive(seen.service);
+}
+
+function whileAbsent(job: Job, seen: Seen | undefined): Gap {
+  const { reply } = scratchOf(job);
+  const isUnmade = !reply && (job.kept.creating || (job.action === "create" && !job.before));
+  const isStrangers = seen !== undefined && !seen.isOurs && isActive(seen.service);
+
+  if (isUnmade && seen?.service.status === "DRAINING") {
+    return { next: "wait", summary: "waiting for the previous service of this name to drain" };
+  }
+  if (isUnmade && !isStrangers)
+    return { next: "apply", summary: "create the service", apply: () => createService(job) };
+
+  const reason = isStrangers
+    ? "The service that has this name now is not the one that this stack made."
+    : "The service no longer exists.";
+  const advice = `Run \`pulumi up --refresh\`${isStrangers ? " with another `name`, or with `adoptExisting` to take it over" : " to make it anew"}.`;
+  if (seen?.isOurs) return { next: "fail", summary: reason, advice };
+  // AWS advises allowing five minutes for a write to show.
+  const limit = { key: "absent", ms: reply ? 5 * MINUTE : 15 * SECOND, reason };
+  return { next: "wait", summary: "waiting for ECS to show the service", advice, limit };
+}
+
+function claimOf({ aws: { connection }, args }: Job): string {
+  return `ecs ${connection.session.account} ${connection.region} ${shortName(args.cluster)} ${args.name}`;
+}

@@ -1,0 +1,181 @@
+import type * as aws from "@pulumi/aws";
+import type * as pulumi from "@pulumi/pulumi";
+import { ConvergingResource, type CommonArgs, type Shape } from "../../program/resource";
+
+type Stock = aws.ecs.Service;
+/** An output that @pulumi/aws 6 has no type for. */
+type SinceV7<Name> = Name extends keyof Stock ? Stock[Name] : pulumi.Output<Record<string, unknown>>;
+
+/** The arguments of `aws.ecs.Service`, and three more. */
+export interface ServiceArgs extends Omit<aws.ecs.ServiceArgs, keyof OwnArgs>, OwnArgs {}
+
+/** The arguments that are this package's own, or that differ from those of `aws.ecs.Service`. */
+interface OwnArgs extends CommonArgs {
+  /**
+   * Changing it starts a new deployment, also without `forceNewDeployment`, which `aws.ecs.Service` asks for.
+   * It excludes `launchType`.
+   */
+  capacityProviderStrategies?: aws.ecs.ServiceArgs["capacityProviderStrategies"];
+  /**
+   * How many tasks to run. It is sent only when the program changes it or a refresh saw it drift, so a deploy leaves an
+   * autoscaler's count alone. If it is left out, a new service starts at 0 and its count is never drift.
+   * Removing it scales the service to 0: use `ignoreChanges` to hand the count to an autoscaler.
+   */
+  desiredCount?: pulumi.Input<number | undefined>;
+  /**
+   * Fails the rollout once this many of its tasks have stopped for a cause that waiting cannot mend, such as a missing
+   * image, an exiting container or failed health checks. 0 leaves the verdict to ECS and the timeout.
+   * @default 0 with a circuit breaker; otherwise twice the desired count, and at least 3
+   */
+  failedTaskThreshold?: pulumi.Input<number | undefined>;
+  /**
+   * Starts a new deployment when it turns true, when `triggers` change, and with each update of the service.
+   * Unlike with `aws.ecs.Service`, a change to an argument that ECS does not store, such as `waitForSteadyState`,
+   * starts none.
+   */
+  forceNewDeployment?: pulumi.Input<boolean | undefined>;
+  /**
+   * How long to wait for a new IAM role to become usable: the service's own, or one of its task definition's.
+   * @default the stack setting `aws-converge:iamPropagationTimeout`, else "5m"
+   * @example iamPropagationTimeout: "90s"
+   */
+  iamPropagationTimeout?: pulumi.Input<string | undefined>;
+  /** Has no effect, and warns so: Pulumi does not pass Ctrl-C on to a dynamic provider. */
+  sigintRollback?: pulumi.Input<boolean | undefined>;
+  /**
+   * The task definition's ARN, its `family:revision`, or its family. A family means its latest revision at the time of
+   * the deploy, and a newer one counts as drift in the next refresh.
+   */
+  taskDefinition?: pulumi.Input<string | undefined>;
+  /**
+   * Waits until the deployment that this change started is running, and fails with the cause if it is not.
+   * `false` returns as soon as ECS accepts the call.
+   * @default true, where `aws.ecs.Service` has false
+   */
+  waitForSteadyState?: pulumi.Input<boolean | undefined>;
+}
+
+const shape: Shape = {
+  kind: "ecs:Service",
+  stockType: "aws:ecs/service:Service",
+  outputs: [
+    "alarms",
+    "arn",
+    "availabilityZoneRebalancing",
+    "capacityProviderStrategies",
+    "cluster",
+    "deploymentCircuitBreaker",
+    "deploymentConfiguration",
+    "deploymentController",
+    "deploymentMaximumPercent",
+    "deploymentMinimumHealthyPercent",
+    "desiredCount",
+    "enableEcsManagedTags",
+    "enableExecuteCommand",
+    "failedTaskThreshold",
+    "forceDelete",
+    "forceNewDeployment",
+    "healthCheckGracePeriodSeconds",
+    "iamPropagationTimeout",
+    "iamRole",
+    "launchType",
+    "loadBalancers",
+    "name",
+    "networkConfiguration",
+    "orderedPlacementStrategies",
+    "placementConstraints",
+    "platformVersion",
+    "propagateTags",
+    "schedulingStrategy",
+    "serviceConnectConfiguration",
+    "serviceRegistries",
+    "sigintRollback",
+    "tags",
+    "tagsAll",
+    "taskDefinition",
+    "triggers",
+    "volumeConfiguration",
+    "vpcLatticeConfigurations",
+    "waitForSteadyState",
+  ] satisfies (keyof Service)[],
+};
+
+/**
+ * An ECS service, in place of `aws.ecs.Service`. A create or update waits out IAM roles that are still spreading, and
+ * succeeds only once the deployment that it started is running. A failed rollout says why its tasks stopped, and the
+ * next `pulumi up` tries again.
+ *
+ * @example
+ * new ecs.Service("web", {
+ *   cluster: cluster.arn,
+ *   taskDefinition: taskDefinition.arn,
+ *   desiredCount: 2,
+ *   launchType: "FARGATE",
+ *   networkConfiguration: { subnets },
+ * });
+ */
+export class Service extends ConvergingResource {
+  /** Reads an existing service by its ARN, or by `<cluster name>/<service name>`. It is never written or deleted. */
+  public static get(
+    name: string,
+    id: pulumi.Input<pulumi.ID>,
+    state?: aws.ecs.ServiceState,
+    opts?: pulumi.CustomResourceOptions,
+  ): Service {
+    return new Service(name, state, { ...opts, id });
+  }
+
+  /** Whether the object is a `Service`, also of another copy of this package. */
+  public static override isInstance(obj: unknown): obj is Service {
+    return (
+      (obj as { __pulumiType?: string } | undefined)?.__pulumiType === "pulumi-nodejs:dynamic/aws-converge/ecs:Service"
+    );
+  }
+
+  public readonly alarms!: Stock["alarms"];
+  /** The service's ARN, which is also its ID. */
+  public readonly arn!: pulumi.Output<string>;
+  public readonly availabilityZoneRebalancing!: pulumi.Output<string>;
+  public readonly capacityProviderStrategies!: Stock["capacityProviderStrategies"];
+  public readonly cluster!: Stock["cluster"];
+  public readonly deploymentCircuitBreaker!: Stock["deploymentCircuitBreaker"];
+  public readonly deploymentConfiguration!: SinceV7<"deploymentConfiguration">;
+  public readonly deploymentController!: Stock["deploymentController"];
+  public readonly deploymentMaximumPercent!: Stock["deploymentMaximumPercent"];
+  public readonly deploymentMinimumHealthyPercent!: Stock["deploymentMinimumHealthyPercent"];
+  public readonly desiredCount!: Stock["desiredCount"];
+  public readonly enableEcsManagedTags!: Stock["enableEcsManagedTags"];
+  public readonly enableExecuteCommand!: Stock["enableExecuteCommand"];
+  public readonly failedTaskThreshold!: pulumi.Output<number | undefined>;
+  public readonly forceDelete!: Stock["forceDelete"];
+  public readonly forceNewDeployment!: Stock["forceNewDeployment"];
+  public readonly healthCheckGracePeriodSeconds!: Stock["healthCheckGracePeriodSeconds"];
+  public readonly iamPropagationTimeout!: pulumi.Output<string | undefined>;
+  public readonly iamRole!: Stock["iamRole"];
+  public readonly launchType!: Stock["launchType"];
+  public readonly loadBalancers!: Stock["loadBalancers"];
+  public readonly name!: Stock["name"];
+  public readonly networkConfiguration!: Stock["networkConfiguration"];
+  public readonly orderedPlacementStrategies!: Stock["orderedPlacementStrategies"];
+  public readonly placementConstraints!: Stock["placementConstraints"];
+  public readonly platformVersion!: Stock["platformVersion"];
+  public readonly propagateTags!: Stock["propagateTags"];
+  public readonly schedulingStrategy!: Stock["schedulingStrategy"];
+  public readonly serviceConnectConfiguration!: Stock["serviceConnectConfiguration"];
+  public readonly serviceRegistries!: Stock["serviceRegistries"];
+  public readonly sigintRollback!: pulumi.Output<boolean | undefined>;
+  public readonly tags!: Stock["tags"];
+  public readonly tagsAll!: Stock["tagsAll"];
+  public readonly taskDefinition!: Stock["taskDefinition"];
+  public readonly triggers!: Stock["triggers"];
+  public readonly volumeConfiguration!: Stock["volumeConfiguration"];
+  public readonly vpcLatticeConfigurations!: Stock["vpcLatticeConfigurations"];
+  public readonly waitForSteadyState!: Stock["waitForSteadyState"];
+
+  constructor(name: string, args?: ServiceArgs, opts?: pulumi.CustomResourceOptions) {
+    super(shape, name, args, opts);
+    this.arn = this.knownFromId(this.arn, (id) => (id.startsWith("arn:") ? id : undefined));
+    // Scaling targets and alarms refer to the service by name, and would show as replaced if it were unknown.
+    this.name = this.knownFromId(this.name, (id) => id.split("/").at(-1));
+  }
+}
