@@ -1,7 +1,8 @@
 import type { Service } from "@aws-sdk/client-ecs";
 import { SECOND } from "../lifecycle/duration";
+import { Failure } from "../lifecycle/failure";
 import { describeService, isActive } from "./describe";
-import { matches, primaryOf } from "./fields";
+import { differing, IDENTITY, matches, primaryOf, readFields } from "./fields";
 import { scratchOf, type Job, type Seen } from "./job";
 import { isBareFamily } from "./names";
 import { Rollout } from "./rollout/rollout";
@@ -21,6 +22,7 @@ export async function look(job: Job): Promise<Seen | undefined> {
 
   const seen: Seen = { service, isOurs: isOurs(job, service) };
   if (!seen.isOurs || !isActive(service)) return seen;
+  if (job.action === "create" && job.adopt && !job.before && !scratch.reply) refuseUnfit(job, service);
   if (!scratch.reply) remember(job, service);
   return { ...seen, latestRevision: await latestRevision(job), rolloutGaps: await scratch.rollout?.judge(service) };
 }
@@ -51,6 +53,17 @@ function isOurs(job: Job, service: Service): boolean {
   if (kept.creating) return before !== undefined && matches(service, before);
   const createdAt = service.createdAt?.getTime();
   return kept.createdAt === undefined || createdAt === undefined || Math.abs(createdAt - kept.createdAt) < ROUNDING;
+}
+
+function refuseUnfit({ args }: Job, service: Service): void {
+  const names = differing(args, readFields(service, args), IDENTITY);
+  if (names.length === 0) return;
+  throw new Failure(
+    `A service of this name exists, but with another ${names.join(" and ")}, which no update can change.`,
+    {
+      advice: "To take it over, give the values that it has. To make a second service, choose another `name`.",
+    },
+  );
 }
 
 /** The resource can do without this look-up, which @pulumi/aws needs no permission for. */

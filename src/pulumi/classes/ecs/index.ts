@@ -1,1 +1,1 @@
-export {};
+export { Service, type ServiceArgs } from "./service";

@@ -1,6 +1,6 @@
 import type * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
-import { ConvergingResource, type CommonArgs, type Shape } from "../../program/resource";
+import { ConvergingResource, hasShape, type CommonArgs, type Shape } from "../../program/resource";
 
 type Stock = aws.ecs.Service;
 /** An output that @pulumi/aws 6 has no type for. */
@@ -127,9 +127,7 @@ export class Service extends ConvergingResource {
 
   /** Whether the object is a `Service`, also of another copy of this package. */
   public static override isInstance(obj: unknown): obj is Service {
-    return (
-      (obj as { __pulumiType?: string } | undefined)?.__pulumiType === "pulumi-nodejs:dynamic/aws-converge/ecs:Service"
-    );
+    return hasShape(obj, shape);
   }
 
   public readonly alarms!: Stock["alarms"];

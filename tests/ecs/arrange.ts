@@ -1,0 +1,48 @@
+import { harshEcsReadings, kindEcsReadings, lifelikeTiming, type Simulator, type SimulatorOptions } from "../simulator";
+import type { Declaration } from "../support/program";
+import { resource, worlds } from "../support/world";
+
+/** Makes the cluster "main" and two healthy revisions of "web". `args` and `classic` each declare a service "web". */
+export function arrangeEcs({ ecs }: Simulator) {
+  const cluster = ecs.addCluster("main");
+  const [v1, v2] = [ecs.addTaskDefinition("web"), ecs.addTaskDefinition("web")];
+  const base = { name: "web", cluster, taskDefinition: v1, desiredCount: 2 };
+  const container = { containerName: "app", containerPort: 80 };
+  return {
+    cluster,
+    v1,
+    v2,
+    base,
+    /** On Fargate. */
+    args: { ...base, launchType: "FARGATE", networkConfiguration: { subnets: ["subnet-a", "subnet-b"] } },
+    /** On EC2, behind a Classic Load Balancer. */
+    classic: { ...base, loadBalancers: [{ ...container, elbName: "front" }] },
+    loadBalancers: [{ ...container, targetGroupArn: ecs.addTargetGroup("front") }],
+  };
+}
+
+/** A program of one service, with the logical name "web". */
+export const web = (args: object, options?: Partial<Declaration>) => ({
+  web: resource("ecs:Service", { ...args }, options),
+});
+
+export const READINGS = [
+  ["kind", kindEcsReadings],
+  ["harsh", harshEcsReadings],
+] as const;
+
+export const ROLLS_BACK = { deploymentCircuitBreaker: { enable: true, rollback: true } };
+
+/** Like `worlds`, with ECS arranged and taking about as long as it really does. */
+export function ecsWorlds() {
+  const start = worlds();
+  return async (ecsReadings: SimulatorOptions["ecsReadings"] = {}, options: SimulatorOptions = {}) => {
+    const world = await start({ ecsReadings, ...options });
+    const { aws } = world;
+    Object.assign(aws.ecs.timing, lifelikeTiming);
+    /** What each call of the operation sent, apart from which service it meant. */
+    const sent = (operation: string) =>
+      aws.callsTo(operation).map(({ input: { cluster, service, ...members } }) => members);
+    return { ...world, ...arrangeEcs(aws), ecs: aws.ecs, sent };
+  };
+}
