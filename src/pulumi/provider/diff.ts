@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { dynamic } from "@pulumi/pulumi";
 import type { Connection } from "../../aws/cloud";
+import { mayMeanAnotherAccount } from "../../aws/sign-in/intent";
 import { changes, describeChange } from "../../lifecycle/compare";
 import type { Inputs, Outputs } from "../format";
 import { argumentsToReach, holdsUnknown, withAllTags } from "./arguments";
@@ -73,9 +74,7 @@ function movesElsewhere(
   olds: Partial<Inputs>,
 ): string[] {
   if (connection && isElsewhere(connection, recorded)) {
-    // With the same settings, the environment holds other credentials: a mistake, not a wish to move.
-    const [was, is] = [olds, inputs].map(({ __aws }) => ({ ...__aws, defaultTags: undefined, ignoreTags: undefined }));
-    if (isDeepStrictEqual(was, is)) throw wrongAccount(connection, recorded);
+    if (!mayMeanAnotherAccount(olds.__aws ?? {}, inputs.__aws)) throw wrongAccount(connection, recorded);
     return ["account"];
   }
   const isKnown = recorded.region !== undefined && inputs.region !== undefined;

@@ -2,6 +2,7 @@ import { Aws } from "../../aws/aws";
 import type { Connection } from "../../aws/cloud";
 import type { AwsEnv, AwsJob } from "../../aws/resource";
 import type { Service } from "../../aws/services";
+import { withGuardsOf } from "../../aws/sign-in/intent";
 import { Deadline } from "../../lifecycle/deadline";
 import type { Assignment } from "../../lifecycle/definition";
 import { parseDuration } from "../../lifecycle/duration";
@@ -78,7 +79,13 @@ export class Request {
     };
     const current = this.run.current.providers.get(this.meta.provider);
     if (!current) return attempt(this.inputs.__aws);
-    return attempt(current).catch((error: unknown) => attempt(this.inputs.__aws).catch(() => Promise.reject(error)));
+    return attempt(current).catch((error: Failure) =>
+      attempt(withGuardsOf(current, this.inputs.__aws)).catch(({ message }: Error) => {
+        if (message === error.message) throw error;
+        const both = `${error.message}\nThe settings stored with the resource did not serve either: ${message}`;
+        throw new Failure(both, { advice: error.advice, cause: error });
+      }),
+    );
   }
 
   job(connection: Connection, details: JobDetails): AwsJob<Args> {
