@@ -9,16 +9,22 @@ import { assumeRole, assumeRoleWithWebIdentity } from "./sts";
 export interface Choice {
   /** Reads after "Signing in with". */
   origin: string;
+  /** Follows the advice of any failure. */
+  hint?: string;
   /** Throws a `Failure` if what was chosen is incomplete. */
   source(): Source;
 }
 
+const STORED =
+  "A refresh or destroy can depend on the copy of this setting in the stack's state: after changing it, run " +
+  "`pulumi up` without `--refresh` first.";
+
 /** Picks the credentials that @pulumi/aws would, and puts `aws:assumeRoles` on top. */
 export function chooseCredentials(context: Context): Choice {
-  const { origin, source } = chooseBase(context);
+  const { source, ...words } = chooseBase(context);
   const { assumeRoles = [] } = context.settings;
   return {
-    origin,
+    ...words,
     source: () => assumeRoles.reduce((caller, role) => assumeRole(context, caller, role, stsRegion(context)), source()),
   };
 }
@@ -31,10 +37,10 @@ export function stsRegion({ settings, region }: Context): string {
 function chooseBase(context: Context): Choice {
   const { accessKey, secretKey, token, assumeRoleWithWebIdentity: role, profile } = context.settings;
   if (accessKey || secretKey || token)
-    return { origin: "the keys in `aws:accessKey`", source: () => givenKeys(context) };
+    return { origin: "the keys in `aws:accessKey`", hint: STORED, source: () => givenKeys(context) };
   if (role) {
     const source = (): Source => assumeRoleWithWebIdentity(context, withToken(role), stsRegion(context));
-    return { origin: "`aws:assumeRoleWithWebIdentity`", source };
+    return { origin: "`aws:assumeRoleWithWebIdentity`", hint: role.webIdentityToken && STORED, source };
   }
 
   const fromProfile = { origin: `profile "${context.profile.name}"`, source: () => profileChain(context) };

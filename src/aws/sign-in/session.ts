@@ -55,7 +55,8 @@ export async function openSession(settings: ProviderSettings, purpose: Purpose, 
   const choice = chooseCredentials(context);
   function explain(error: unknown): never {
     const { message, advice } = Failure.from(error);
-    throw new Failure(`Signing in with ${choice.origin} failed.\n${message}`, { advice, cause: error });
+    const cure = [advice, choice.hint].filter(Boolean).join(" ") || undefined;
+    throw new Failure(`Signing in with ${choice.origin} failed.\n${message}`, { advice: cure, cause: error });
   }
 
   try {
