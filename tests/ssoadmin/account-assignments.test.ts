@@ -1,0 +1,196 @@
+import { MANAGEMENT_ACCOUNT } from "../simulator";
+import { declare, furnishedWorlds, READINGS } from "./fixture";
+
+const start = furnishedWorlds();
+const developers = { type: "GROUP", name: "Developers" };
+
+/** Three accounts under the root, two in an OU, and 23 in an OU inside that. */
+async function organized(options = {}) {
+  const world = await start(options);
+  const { organization, center } = world;
+  const outer = organization.addOu("Workloads");
+  const inner = organization.addOu("Production", organization.addOu("Empty", outer));
+  const inOu = [...organization.addAccounts(2, outer), ...organization.addAccounts(23, inner)];
+  const program = (args: object) => ({
+    set: declare.set(),
+    access: declare.assignments({ principals: [developers], ...args }),
+  });
+  const assigned = (id = world.group) =>
+    center.assignments("Team").flatMap((a) => (a.principalId === id ? a.accountId : []));
+  return { ...world, outer, inner, inOu, program, assigned };
+}
+
+test("expands the root to any depth, without inactive, excluded and management accounts", async () => {
+  const { stack, organization, accounts, inOu, program, assigned, group } = await organized();
+  organization.closeAccount(inOu[0]!, "SUSPENDED");
+  organization.closeAccount(inOu[1]!, "PENDING_ACTIVATION");
+  const all = { organizationalUnitIds: [organization.rootId], excludeAccountIds: [accounts[0]] };
+  const expected = [...accounts.slice(1), ...inOu.slice(2)];
+  expect((await stack.preview(program(all))).warnings).toContain(`+ GROUP Developers in ${expected.join(", ")}`);
+  await stack.deploy(program(all));
+  expect(assigned()).toEqual(expected);
+  expect(stack.outputs("access").assignments).toEqual([
+    { principalType: "GROUP", principalId: group, accountIds: expected },
+  ]);
+
+  await stack.deploy(program({ ...all, accountIds: [MANAGEMENT_ACCOUNT] }));
+  expect(assigned()).toContain(MANAGEMENT_ACCOUNT);
+});
+
+test("finds users by name and by e-mail, and follows a group that was synced anew", async () => {
+  const { stack, aws, accounts, group, program, assigned } = await organized();
+  const users = [aws.directory.addUser("ada"), aws.directory.addUser("gh", { email: "grace@example.com" })];
+  const principals = [developers, { type: "USER", name: "ada" }, { type: "USER", name: "grace@example.com" }];
+  const declared = program({ principals, accountIds: accounts });
+  await stack.deploy(declared);
+  for (const id of users) expect(assigned(id)).toEqual(accounts);
+
+  aws.directory.remove(group);
+  expect((await stack.up(declared)).errors).toContain('has no group named "Developers"');
+  expect(assigned()).toEqual(accounts);
+  const again = aws.directory.addGroup("Developers");
+  await stack.deploy(declared);
+  expect([assigned(), assigned(again)]).toEqual([[], accounts]);
+});
+
+test("an account that joins or leaves shows in the next preview and refresh, by number", async () => {
+  const { stack, organization, accounts, outer, inner, inOu, program, assigned } = await organized();
+  const declared = program({ organizationalUnitIds: [outer] });
+  await stack.deploy(declared);
+  organization.moveAccount(accounts[0], inner);
+  organization.moveAccount(inOu[0]!, organization.rootId);
+  for (const { changes, warnings } of [await stack.preview(declared), await stack.refresh()]) {
+    expect(changes).toEqual({ access: "update" });
+    expect(warnings).toContain(`+ GROUP Developers in ${accounts[0]}\n  - GROUP Developers in ${inOu[0]}`);
+  }
+  await stack.deploy(declared);
+  expect(assigned()).toEqual([accounts[0], ...inOu.slice(1)]);
+  expect((await stack.preview(declared)).changes).toEqual({});
+});
+
+describe.each(READINGS)("under the %s readings", (_, readings) => {
+  test("adds before it removes, so roles keep their names, and leaves other assignments alone", async () => {
+    const { stack, aws, center, accounts, program, assigned, roles } = await organized({ readings });
+    const [next, stranger] = [aws.directory.addGroup("Next"), aws.directory.addGroup("Strangers")];
+    await stack.deploy(program({ accountIds: accounts }));
+    const names = roles().map(({ name }) => name);
+    await stack.deploy(program({ accountIds: accounts, principals: [{ type: "GROUP", id: next }] }));
+    expect(roles().map(({ name }) => name)).toEqual(names);
+    expect([assigned(), assigned(next)]).toEqual([[], accounts]);
+
+    center.assign("Team", accounts[0], stranger);
+    await stack.deploy({ set: declare.set() }, { refresh: true });
+    expect([assigned(next), assigned(stranger)]).toEqual([[], [accounts[0]]]);
+  });
+
+  test("finishes the rest when accounts fail, records what exists, and lists each failure", async () => {
+    const { stack, aws, center, accounts, program, assigned, group } = await organized({ readings });
+    const next = aws.directory.addGroup("Next");
+    await stack.deploy(program({ accountIds: accounts }));
+    center.breakAccount(accounts[0], "First reason");
+    center.breakAccount(accounts[2], "Second reason");
+    const swapped = program({ accountIds: accounts, principals: [{ type: "GROUP", id: next }] });
+    for (const refresh of [false, true]) {
+      const { errors } = await stack.up(swapped, { refresh });
+      expect(errors).toContain(`${accounts[0]}, GROUP ${next}: First reason (request `);
+      expect(errors).toContain(`${accounts[2]}, GROUP ${next}: Second reason (request `);
+      expect([assigned(), assigned(next)]).toEqual([[accounts[0], accounts[2]], [accounts[1]]]);
+      const recorded = stack.outputs("access").assignments.map((each: any) => [each.principalId, each.accountIds]);
+      expect(Object.fromEntries(recorded)).toEqual({ [group]: assigned(), [next]: assigned(next) });
+    }
+    for (const id of accounts) center.mendAccount(id);
+    await stack.deploy(swapped);
+    expect([assigned(), assigned(next)]).toEqual([[], accounts]);
+  });
+
+  test("an account that closes blocks nothing and does not count as a removal", async () => {
+    const { stack, organization, accounts, outer, inOu, program, assigned } = await organized({ readings });
+    const declared = program({ organizationalUnitIds: [outer], accountIds: [accounts[0]], maxRemovals: 0 });
+    organization.closeAccount(accounts[0]);
+    expect((await stack.deploy(declared)).warnings).toContain(`Account ${accounts[0]} is left out`);
+    organization.closeAccount(inOu[0]!);
+    await stack.deploy(declared);
+    expect(assigned().filter((id) => id !== inOu[0])).toEqual(inOu.slice(1));
+    expect((await stack.preview(declared)).changes).toEqual({});
+  });
+});
+
+test("an ignored account keeps what it has", async () => {
+  const { stack, accounts, program, assigned } = await organized();
+  await stack.deploy(program({ accountIds: accounts }));
+  stack.settings.ignoreAccountIds = [accounts[0]];
+  await stack.deploy(program({ accountIds: accounts }));
+  expect(assigned()).toEqual(accounts);
+});
+
+test.each([
+  ["the first page", { operation: "ListAccountsForParent" }],
+  ["a later page", { operation: "ListAccountsForParent", match: (input: any) => Boolean(input.NextToken) }],
+  ["an inner OU", { operation: "ListOrganizationalUnitsForParent", skip: 2 }],
+])("a listing that fails at %s removes nothing", async (_, fault) => {
+  const { stack, aws, outer, inOu, program, assigned } = await organized();
+  await stack.deploy(program({ organizationalUnitIds: [outer] }));
+  aws.faults.add({ ...fault, kind: { type: "AccessDeniedException", message: "No" }, times: Infinity });
+  expect((await stack.up(program({ organizationalUnitIds: [outer] }))).errors).toContain(
+    `The accounts under ${outer} are not known`,
+  );
+  expect(assigned()).toEqual(inOu);
+});
+
+test("`maxRemovals` stops the preview and the run before anything changes", async () => {
+  const { stack, aws, accounts, outer, inner, program, assigned, written } = await organized();
+  await stack.deploy(program({ organizationalUnitIds: [outer] }));
+  aws.clearCalls();
+  const narrowed = (maxRemovals: number) =>
+    program({ organizationalUnitIds: [inner], accountIds: accounts, maxRemovals });
+  for (const { errors } of [await stack.preview(narrowed(1)), await stack.up(narrowed(1))]) {
+    expect(errors).toContain("It would remove 2 assignments, and `maxRemovals` is 1");
+  }
+  expect(written()).toEqual([]);
+  await stack.deploy(narrowed(2));
+  expect(assigned()).toHaveLength(26);
+});
+
+test("two of them for one set and principal are refused, by name or by ID", async () => {
+  const { stack, accounts, group, program } = await organized();
+  await stack.deploy(program({ accountIds: [accounts[0]] }));
+  const second = declare.assignments({
+    principals: [{ type: "GROUP", id: group.toUpperCase() }],
+    accountIds: [accounts[1]],
+  });
+  expect((await stack.preview({ ...program({ accountIds: [accounts[0]] }), second })).errors).toContain(
+    "Merge the two",
+  );
+});
+
+test("an assignment that is someone else's is neither taken over nor removed", async () => {
+  const { stack, center, accounts, group, program, assigned } = await organized();
+  await stack.deploy({ set: declare.set() });
+  center.assign("Team", accounts[1], group);
+  expect((await stack.up(program({ accountIds: accounts }))).errors).toContain(
+    `${accounts[1]}, GROUP ${group}: It already exists`,
+  );
+  await stack.deploy({ set: declare.set() });
+  expect(assigned()).toEqual([accounts[1]]);
+});
+
+test("a delegated administrator, who may not list by principal, sees drift all the same", async () => {
+  const { stack, aws, center, inOu, outer, group, program } = await organized();
+  await stack.deploy(program({ organizationalUnitIds: [outer] }));
+  center.unassign("Team", inOu[7]!, group);
+  const kind = { type: "AccessDeniedException", message: "" };
+  const denial = aws.faults.add({ operation: "ListAccountAssignmentsForPrincipal", kind, times: Infinity });
+  expect((await stack.refresh()).warnings).toContain(`lost access to ${inOu[7]}`);
+  expect(denial.fired).toBe(1);
+});
+
+test("requests that outlast the deadline stay its own, to finish or remove", async () => {
+  const { stack, clock, center, accounts, program, assigned } = await organized();
+  center.requestMs = 15 * 60_000;
+  expect((await stack.up(program({ accountIds: accounts }))).errors).toContain("Gave up after 10m");
+  await clock.sleep(center.requestMs);
+  expect(assigned()).toEqual(accounts);
+  center.requestMs = 50;
+  await stack.deploy(program({ accountIds: [accounts[0]] }));
+  expect(assigned()).toEqual([accounts[0]]);
+});
