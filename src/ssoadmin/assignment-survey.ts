@@ -1,5 +1,6 @@
 import { AwsError } from "../aws/errors";
 import type { AwsJob } from "../aws/resource";
+import { SECOND } from "../lifecycle/duration";
 import { inParallel } from "../lifecycle/in-parallel";
 import { ensure, Memo } from "../lifecycle/memo";
 import { FULL_PAGES } from "./api";
@@ -10,6 +11,8 @@ import { grouped } from "./ledger";
 
 /** Below this many accounts, asking each takes fewer calls than listing all that a group has in every set. */
 const FEW_ACCOUNTS = 5;
+/** An assignment is believed to be gone only if it is still missing after this long. */
+const LISTING_LAG = 2 * SECOND;
 
 /** Those of the assignments that AWS does not list. For a refresh only: its reads are shared and never renewed. */
 export async function missingAmong(job: AwsJob, setArn: string, assignments: Assignment[]): Promise<Assignment[]> {
@@ -21,8 +24,13 @@ export async function missingAmong(job: AwsJob, setArn: string, assignments: Ass
     for (const accountId of bySet.get(setArn) ?? []) found.add(keyOf({ ...principal, accountId }));
   }
   const isMissing = (assignment: Assignment): boolean => !found.has(keyOf(assignment));
-  for (const each of await allIn(job, setArn, accountsIn(assignments.filter(isMissing)))) found.add(keyOf(each));
-  return assignments.filter(isMissing);
+  const askAccounts = async (): Promise<Assignment[]> => {
+    for (const each of await allIn(job, setArn, accountsIn(assignments.filter(isMissing)))) found.add(keyOf(each));
+    return assignments.filter(isMissing);
+  };
+  if ((await askAccounts()).length === 0) return [];
+  await job.deadline.pause(LISTING_LAG);
+  return askAccounts();
 }
 
 export async function allIn(job: AwsJob, setArn: string, accountIds: string[]): Promise<Assignment[]> {

@@ -17,7 +17,14 @@ import { missingSet, TIMEOUT } from "./on-set";
 import { sameDuration } from "./session-duration";
 import { SetActivity } from "./set-activity";
 import { createSet, deleteSet } from "./set-existence";
-import { observePolicies, policyClaims, policyGaps, recordPolicies, samePolicyFields } from "./set-policies";
+import {
+  hasFieldToGiveUp,
+  observePolicies,
+  policyClaims,
+  policyGaps,
+  recordPolicies,
+  samePolicyFields,
+} from "./set-policies";
 import type { LivePolicies, PolicyFields, PolicyNotes } from "./set-policies";
 
 interface Args extends Tagged, PolicyFields {
@@ -79,7 +86,7 @@ export const permissionSet: AwsResource<Args, Kept, Seen> = {
     instanceArn: job.args.instanceArn ?? previous.instanceArn ?? (await onlyInstance(job)),
   }),
   declare,
-  due: (job) => deliveryIsDue(job, job.kept.arn!),
+  due: async (job) => (await deliveryIsDue(job, job.kept.arn!)) || hasFieldToGiveUp(job),
 
   async observe(job) {
     const { arn } = job.kept;

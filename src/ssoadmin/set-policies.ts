@@ -57,7 +57,6 @@ export function recordPolicies({ args, kept, action }: Job, live: LivePolicies):
   const isOwned = (field: Field): boolean => action !== "update" || kept.declared?.[field] !== undefined;
   const owned = KINDS.filter(({ field }) => live[field] && isOwned(field));
   const values = owned.map(({ field, isSingle }) => [field, isSingle ? live[field]?.[0] : live[field]] as const);
-  // After its removal from the program, an argument is recorded only while a refresh has nothing to say about it.
   return Object.fromEntries(values.filter(([field, value]) => value !== undefined && args[field] !== undefined));
 }
 
@@ -69,6 +68,11 @@ export function policyGaps(job: Job, setArn: string, live: LivePolicies): Gap[] 
     const holding = { setArn, kind, live: live[kind.field] ?? [] };
     return isGiven(job, kind.field) ? owning(job, holding) : givingUp(job, holding);
   });
+}
+
+/** An argument whose policy was deleted by hand is recorded as unset, so its removal from the program shows no change. */
+export function hasFieldToGiveUp(job: Job): boolean {
+  return job.action === "diff" && KINDS.some(({ field }) => job.kept.declared?.[field] && !isGiven(job, field));
 }
 
 function isGiven({ args }: Job, field: Field): boolean {

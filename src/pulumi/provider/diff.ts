@@ -88,14 +88,14 @@ function neededLater({ __aws, __converge: { timeouts, settings, secret } }: Inpu
 
 /** Names what changed by hand. This happens here, not in `read`, because only `diff` gets the latest `ignoreChanges`. */
 async function judgeRefresh(request: Request, outputs: Outputs, reading: Reading): Promise<dynamic.DiffResult> {
-  const { definition, meta, report } = request;
+  const { definition, report } = request;
   const recorded = openState(outputs);
   if (recorded.external) return {};
 
   const drift = [...describeDrift(request, reading.before, recorded.args), ...reading.drift];
   if (drift.length > 0) {
     const lines = drift.map((line) => `\n  ${line}`).join("");
-    report.warn(`${meta.name} was changed outside Pulumi. \`pulumi up\` restores it.${lines}`);
+    report.warn(`Changed outside Pulumi, for \`pulumi up\` to restore: ${definition.label(recorded.args)}${lines}`);
   }
   const job = request.job(await request.reconnect(recorded), { ...recorded, before: recorded.args });
   const due = (await definition.due?.(job)) ?? false;
