@@ -56,6 +56,11 @@ test("an AWS_PROFILE that names no profile is an error even beside keys", async 
   );
 });
 
+test("a line break after a key does no harm", async () => {
+  desk.env(Object.fromEntries(Object.entries(desk.user("alice").env).map(([name, key]) => [name, `${key}\r\n`])));
+  expect(await desk.whoAmI()).toBe("user/alice");
+});
+
 test("empty variables count as unset", async () => {
   desk.config(`[default]\n${desk.user("default").lines}`);
   desk.env({ AWS_PROFILE: "", AWS_ACCESS_KEY_ID: "", AWS_SECRET_ACCESS_KEY: "", AWS_ENDPOINT_URL: "" });

@@ -67,6 +67,15 @@ test("in a preview, only a setting that is really unknown is sent as unknown", a
   expect(await sent({ provider })).toEqual({ region: "eu-west-1", assumeRoles: UNKNOWN });
 });
 
+test("in an update, a provider that was skipped or failed is unknown, not unset", async () => {
+  await start({});
+  const provider = new Provider("sso", { region: "eu-west-1" });
+  // What the SDK makes of each output of such a resource.
+  const unresolved = new (pulumi.Output as any)([], Promise.resolve(), Promise.resolve(false), Promise.resolve(false));
+  Object.assign(provider, { profile: unresolved });
+  expect((await sent({ provider })).profile).toBe(UNKNOWN);
+});
+
 test("`provider` beats `providers`, which beats the parent's", async () => {
   await start({});
   const [own, listed, inherited] = ["own", "listed", "inherited"].map((profile) => new Provider(profile, { profile }));

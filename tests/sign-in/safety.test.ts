@@ -1,4 +1,6 @@
+import { providerFor } from "../../src/pulumi/provider";
 import { UNKNOWN } from "../../src/pulumi/provider/arguments";
+import { Run } from "../../src/pulumi/provider/run";
 import { MANAGEMENT_ACCOUNT } from "../simulator";
 import { ModelStack } from "../support/model-stack";
 import { outputOf, resource, type Program } from "../support/world";
@@ -113,6 +115,21 @@ describe("a stack", () => {
     Object.assign(stack.provider, desk.user("fresh").settings);
     await stack.deploy({ set: set() });
     expect(desk.aws.identityCenter.findSet("Leaving")).toBeUndefined();
+  });
+
+  test("is read with the keys in today's config, where the engine sends that", async () => {
+    const [old, fresh] = [desk.user("old").settings, desk.user("fresh").settings];
+    Object.assign(stack.provider, old);
+    await stack.deploy({ set: set() });
+    desk.aws.keys.remove(old.accessKey);
+    desk.aws.clearCalls();
+
+    const provider = providerFor(new Run(desk.clock, async () => {}));
+    const config = { "aws:accessKey": fresh.accessKey, "aws:secretKey": fresh.secretKey };
+    await provider.configure({ config: new Map(Object.entries(config)) });
+    const { id, outputs } = stack.find("set")!;
+    expect((await provider.read(id, outputs)).id).toBe(id);
+    expect(new Set(desk.aws.calls.map(({ accessKeyId }) => accessKeyId))).toEqual(new Set([fresh.accessKey]));
   });
 
   test("does not fall back on stored settings to delete in an account that is now forbidden", async () => {

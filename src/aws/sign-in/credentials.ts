@@ -21,7 +21,13 @@ export interface Source {
 const RENEW_AHEAD = 5 * MINUTE;
 const PAUSE_AFTER_FAILURE = 30 * SECOND;
 
-export function fixed(credentials: Credentials): Source {
+/** A key that was pasted into a pipeline's settings often ends in a line break, which no header can carry. */
+export function fixed({ accessKeyId, secretAccessKey, sessionToken }: Credentials): Source {
+  const credentials = {
+    accessKeyId: accessKeyId.trim(),
+    secretAccessKey: secretAccessKey.trim(),
+    sessionToken: sessionToken?.trim(),
+  };
   return { needs: [], fetch: () => Promise.resolve(credentials) };
 }
 
