@@ -22,8 +22,12 @@ export function diff(run: Run, id: string, olds: Partial<Inputs>, news: Inputs):
 
 /** What state recorded, whoever wrote it. */
 export function recordedOf({ run, definition, inputs, urn }: Request, id: string, olds: Partial<Inputs>): Recorded {
-  if (isOurs(olds)) return openState(olds);
-  return openStockState(definition, id, { inputs: run.notesOn(urn).stockInputs ?? {}, outputs: olds }, inputs);
+  const recorded = isOurs(olds)
+    ? openState(olds)
+    : openStockState(definition, id, { inputs: run.notesOn(urn).stockInputs ?? {}, outputs: olds }, inputs);
+  // What the program left to AWS is among the outputs. Declaring that same value later must not replace the object.
+  for (const name of definition.identity) if (olds[name]) recorded.args[name] ??= olds[name];
+  return recorded;
 }
 
 async function plan(request: Request, id: string, olds: Partial<Inputs>): Promise<dynamic.DiffResult> {
