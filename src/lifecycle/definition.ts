@@ -76,7 +76,7 @@ export interface Assignment<Args, Kept> {
   /** `refresh` is any read, and the diff that follows it. */
   readonly action: "check" | "diff" | "refresh" | "create" | "update" | "delete";
   /** What the program declares; in a refresh or delete, what state recorded. */
-  readonly args: Args;
+  args: Args;
   /** What state recorded, or what an adopted object had. Absent when there is no object yet. */
   before?: Args;
   /**

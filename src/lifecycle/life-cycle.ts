@@ -37,8 +37,11 @@ export class LifeCycle<Args, Kept, Seen, Env> {
     private readonly job: Job<Args, Kept, Env>,
   ) {}
 
-  /** `mayTake` says whether an existing object of that ID is this resource's to take, without `job.adopt`. */
-  async create(mayTake: (id: string) => boolean): Promise<Held<Args, Kept>> {
+  /**
+   * `mayTake` says whether an existing object of that ID is this resource's to take, without `job.adopt`.
+   * `goalFor` gives the arguments to bring such an object to, since the program may ask to keep some as they are found.
+   */
+  async create(mayTake: (id: string) => boolean, goalFor: (found: Args) => Args): Promise<Held<Args, Kept>> {
     const { definition, job, progress } = this;
     await definition.declare(job);
     const isOurs = (): boolean => job.adopt || definition.overlays || mayTake(this.id());
@@ -48,6 +51,7 @@ export class LifeCycle<Args, Kept, Seen, Env> {
       if (this.exists()) {
         if (!isOurs()) throw new Failure(`It already exists, with the ID ${this.id()}`, { advice: ADOPTION_ADVICE });
         job.before = definition.record(job, progress.seen as Seen);
+        job.args = goalFor(job.before);
         job.changed = new Set(changes(definition, job.args, job.before));
       }
       try {

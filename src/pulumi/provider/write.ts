@@ -19,7 +19,10 @@ export function create(run: Run, inputs: Inputs): Promise<dynamic.CreateResult<O
     const { args } = parseArguments(definition, inputs);
     const start = meta.importId ? { kept: definition.fromId(meta.importId).kept, adopt: true } : { kept: {} };
     const lifeCycle = request.lifeCycle(connection, { args, changed: new Set(Object.keys(args)), ...start });
-    return lifeCycle.create((id) => (meta.replaced?.includes(id) ?? false) || run.roster.wasSparedFor(urn));
+    return lifeCycle.create(
+      (id) => (meta.replaced?.includes(id) ?? false) || run.roster.wasSparedFor(urn),
+      (found) => argumentsToReach(definition, inputs, found).args,
+    );
   });
 }
 
