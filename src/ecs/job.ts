@@ -52,6 +52,11 @@ export function scratchOf({ kept }: Job): Scratch {
   return scratches.get(kept)!;
 }
 
+/** Whether this is a create that has neither made its service yet nor taken one over. */
+export function isNewcomer(job: Job): boolean {
+  return job.action === "create" && !job.before && !scratchOf(job).reply;
+}
+
 export function iamPropagationTimeout({ args, settings }: Job): number {
   return parseDuration(args.iamPropagationTimeout ?? "") ?? settings.iamPropagationTimeout;
 }

@@ -3,7 +3,7 @@ import { SECOND } from "../lifecycle/duration";
 import { Failure } from "../lifecycle/failure";
 import { describeService, isActive } from "./describe";
 import { differing, IDENTITY, matches, primaryOf, readFields } from "./fields";
-import { scratchOf, type Job, type Seen } from "./job";
+import { isNewcomer, scratchOf, type Job, type Seen } from "./job";
 import { isBareFamily } from "./names";
 import { Rollout } from "./rollout/rollout";
 
@@ -22,7 +22,7 @@ export async function look(job: Job): Promise<Seen | undefined> {
 
   const seen: Seen = { service, isOurs: isOurs(job, service) };
   if (!seen.isOurs || !isActive(service)) return seen;
-  if (job.action === "create" && job.adopt && !job.before && !scratch.reply) refuseUnfit(job, service);
+  if (job.adopt && isNewcomer(job)) refuseUnfit(job, service);
   if (!scratch.reply) remember(job, service);
   return { ...seen, latestRevision: await latestRevision(job), rolloutGaps: await scratch.rollout?.judge(service) };
 }
@@ -47,9 +47,9 @@ export function noteDeleted(job: Job, service: Service): void {
 }
 
 function isOurs(job: Job, service: Service): boolean {
-  const { action, before, kept } = job;
+  const { before, kept } = job;
   // Whether a create may take what it finds is for the life cycle to decide.
-  if (action === "create" && !scratchOf(job).reply && !before) return true;
+  if (isNewcomer(job)) return true;
   if (kept.creating) return before !== undefined && matches(service, before);
   const createdAt = service.createdAt?.getTime();
   return kept.createdAt === undefined || createdAt === undefined || Math.abs(createdAt - kept.createdAt) < ROUNDING;

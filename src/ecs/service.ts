@@ -8,7 +8,7 @@ import { createService } from "./create";
 import { removal } from "./delete";
 import { isActive } from "./describe";
 import { FIELD_NAMES, IDENTITY, isSame, readFields } from "./fields";
-import { scratchOf, type Job, type Kept, type Seen } from "./job";
+import { isNewcomer, scratchOf, type Job, type Kept, type Seen } from "./job";
 import { look } from "./look";
 import { familyOf, isBareFamily, parseId, serviceArn, shortName } from "./names";
 import { refuseControllersChanges, warnOfIdleArguments, warnOfKeptCount, warnOfNewerRevision } from "./notices";
@@ -92,7 +92,8 @@ export const service: AwsResource<Args, Kept, Seen> = {
   gaps(job, seen) {
     const { reply, rollout } = scratchOf(job);
     if (reply && !rollout) return [];
-    if (!isThere(seen)) return [whileAbsent(job, seen)];
+    // A service that turns up while a create is waiting is not the one that it set out to make. The write will tell.
+    if (!isThere(seen) || isNewcomer(job)) return [whileAbsent(job, seen)];
     warnOfKeptCount(job);
     return [...updateSteps(job, seen.service), ...(seen.rolloutGaps ?? [])];
   },
@@ -112,7 +113,7 @@ function isThere(seen: Seen | undefined): seen is Seen & { isOurs: true } {
 
 function whileAbsent(job: Job, seen: Seen | undefined): Gap {
   const { reply } = scratchOf(job);
-  const isUnmade = !reply && (job.kept.creating || (job.action === "create" && !job.before));
+  const isUnmade = isNewcomer(job) || job.kept.creating;
   const isStrangers = seen !== undefined && !seen.isOurs && isActive(seen.service);
 
   if (isUnmade && seen?.service.status === "DRAINING") {
