@@ -1,13 +1,13 @@
-import type * as aws from "@pulumi/aws";
+import type * as stock from "@pulumi/aws/ecs/service";
 import type * as pulumi from "@pulumi/pulumi";
 import { ConvergingResource, hasShape, type CommonArgs, type Shape } from "../../program/resource";
 
-type Stock = aws.ecs.Service;
+type Stock = stock.Service;
 /** An output that @pulumi/aws 6 has no type for. */
 type SinceV7<Name> = Name extends keyof Stock ? Stock[Name] : pulumi.Output<Record<string, unknown>>;
 
 /** The arguments of `aws.ecs.Service`, and three more. */
-export interface ServiceArgs extends Omit<aws.ecs.ServiceArgs, keyof OwnArgs>, OwnArgs {}
+export interface ServiceArgs extends Omit<stock.ServiceArgs, keyof OwnArgs>, OwnArgs {}
 
 /** The arguments that are this package's own, or that differ from those of `aws.ecs.Service`. */
 interface OwnArgs extends CommonArgs {
@@ -15,7 +15,7 @@ interface OwnArgs extends CommonArgs {
    * Changing it starts a new deployment, also without `forceNewDeployment`, which `aws.ecs.Service` asks for.
    * It excludes `launchType`.
    */
-  capacityProviderStrategies?: aws.ecs.ServiceArgs["capacityProviderStrategies"];
+  capacityProviderStrategies?: stock.ServiceArgs["capacityProviderStrategies"];
   /**
    * How many tasks to run. It is sent only when the program changes it or a refresh saw it drift, so a deploy leaves an
    * autoscaler's count alone. If it is left out, a new service starts at 0 and its count is never drift.
@@ -119,7 +119,7 @@ export class Service extends ConvergingResource {
   public static get(
     name: string,
     id: pulumi.Input<pulumi.ID>,
-    state?: aws.ecs.ServiceState,
+    state?: stock.ServiceState,
     opts?: pulumi.CustomResourceOptions,
   ): Service {
     return new Service(name, state, { ...opts, id });

@@ -1,10 +1,10 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type * as aws from "@pulumi/aws";
+import type * as stock from "@pulumi/aws/ssoadmin/accountAssignment";
 import { hasShape, type Shape } from "../../program/resource";
 import { SET_OUTPUTS, SetResource, type SetArgs } from "./common";
 
 /** The arguments of `aws.ssoadmin.AccountAssignment`, with `instanceArn` optional. */
-export interface AccountAssignmentArgs extends Omit<aws.ssoadmin.AccountAssignmentArgs, keyof SetArgs>, SetArgs {}
+export interface AccountAssignmentArgs extends Omit<stock.AccountAssignmentArgs, keyof SetArgs>, SetArgs {}
 
 const SHAPE: Shape = {
   kind: "ssoadmin:AccountAssignment",

@@ -1,11 +1,11 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type * as aws from "@pulumi/aws";
+import type * as stock from "@pulumi/aws/ssoadmin/customerManagedPolicyAttachment";
 import { hasShape, type Shape } from "../../program/resource";
 import { DELIVERY_OUTPUTS, DeliveringResource, type SetArgs, type PolicyReference } from "./common";
 
 /** The arguments of `aws.ssoadmin.CustomerManagedPolicyAttachment`, with `instanceArn` optional. */
 export interface CustomerManagedPolicyAttachmentArgs
-  extends Omit<aws.ssoadmin.CustomerManagedPolicyAttachmentArgs, keyof SetArgs>, SetArgs {}
+  extends Omit<stock.CustomerManagedPolicyAttachmentArgs, keyof SetArgs>, SetArgs {}
 
 const SHAPE: Shape = {
   kind: "ssoadmin:CustomerManagedPolicyAttachment",

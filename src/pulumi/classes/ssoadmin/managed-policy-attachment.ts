@@ -1,11 +1,10 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type * as aws from "@pulumi/aws";
+import type * as stock from "@pulumi/aws/ssoadmin/managedPolicyAttachment";
 import { hasShape, type Shape } from "../../program/resource";
 import { DELIVERY_OUTPUTS, DeliveringResource, type SetArgs } from "./common";
 
 /** The arguments of `aws.ssoadmin.ManagedPolicyAttachment`, with `instanceArn` optional. */
-export interface ManagedPolicyAttachmentArgs
-  extends Omit<aws.ssoadmin.ManagedPolicyAttachmentArgs, keyof SetArgs>, SetArgs {}
+export interface ManagedPolicyAttachmentArgs extends Omit<stock.ManagedPolicyAttachmentArgs, keyof SetArgs>, SetArgs {}
 
 const SHAPE: Shape = {
   kind: "ssoadmin:ManagedPolicyAttachment",

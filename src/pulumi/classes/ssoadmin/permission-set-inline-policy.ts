@@ -1,11 +1,11 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type * as aws from "@pulumi/aws";
+import type * as stock from "@pulumi/aws/ssoadmin/permissionSetInlinePolicy";
 import { hasShape, type Shape } from "../../program/resource";
 import { DELIVERY_OUTPUTS, DeliveringResource, type SetArgs } from "./common";
 
 /** The arguments of `aws.ssoadmin.PermissionSetInlinePolicy`, with `instanceArn` optional. */
 export interface PermissionSetInlinePolicyArgs
-  extends Omit<aws.ssoadmin.PermissionSetInlinePolicyArgs, keyof SetArgs | "inlinePolicy">, SetArgs {
+  extends Omit<stock.PermissionSetInlinePolicyArgs, keyof SetArgs | "inlinePolicy">, SetArgs {
   /** The policy, as JSON text or an object. Another spelling of the same policy is no change. */
   inlinePolicy: pulumi.Input<string | object>;
 }

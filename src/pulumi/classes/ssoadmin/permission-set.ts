@@ -1,10 +1,10 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type * as aws from "@pulumi/aws";
+import type * as stock from "@pulumi/aws/ssoadmin/permissionSet";
 import { ConvergingResource, hasShape, type CommonArgs, type Shape } from "../../program/resource";
 import type { Boundary, BoundaryArgs, PolicyReference, PolicyReferenceArgs } from "./common";
 
 /** The arguments of `aws.ssoadmin.PermissionSet`, with `instanceArn` optional, and the set's policies. */
-export interface PermissionSetArgs extends Omit<aws.ssoadmin.PermissionSetArgs, "instanceArn" | "region">, CommonArgs {
+export interface PermissionSetArgs extends Omit<stock.PermissionSetArgs, "instanceArn" | "region">, CommonArgs {
   /**
    * The Identity Center instance. Changing it replaces the set.
    * @default the only instance that the account can see in the region

@@ -1,11 +1,11 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type * as aws from "@pulumi/aws";
+import type * as stock from "@pulumi/aws/ssoadmin/permissionsBoundaryAttachment";
 import { hasShape, type Shape } from "../../program/resource";
 import { DELIVERY_OUTPUTS, DeliveringResource, type SetArgs, type Boundary } from "./common";
 
 /** The arguments of `aws.ssoadmin.PermissionsBoundaryAttachment`, with `instanceArn` optional. */
 export interface PermissionsBoundaryAttachmentArgs
-  extends Omit<aws.ssoadmin.PermissionsBoundaryAttachmentArgs, keyof SetArgs>, SetArgs {}
+  extends Omit<stock.PermissionsBoundaryAttachmentArgs, keyof SetArgs>, SetArgs {}
 
 const SHAPE: Shape = {
   kind: "ssoadmin:PermissionsBoundaryAttachment",
