@@ -9,7 +9,7 @@ import { SERVICES, type Input, type OperationOf, type Output, type Service } fro
 import { secretsIn } from "./sign-in/credentials";
 
 export interface CallOptions<Out> {
-  /** Waits out refusals that pass. It is asked first; throttling and lost replies are retried in any case. */
+  /** Waits out refusals that pass. It is asked first; throttling, conflicts and lost replies are retried in any case. */
   waitOut?(error: AwsError): Patience | undefined | Promise<Patience | undefined>;
   /**
    * For a write that is not safe to send twice. Runs before each new attempt once an earlier one got no clear answer:
@@ -58,10 +58,10 @@ export class Aws {
       }
     };
 
-    return retry(this.operation, attempt, async (error) => {
+    return retry(this.operation, attempt, async (error, attempts) => {
       if (!(error instanceof AwsError)) return undefined;
       const patience = await options.waitOut?.(error);
-      if (patience || error.kind === "refused") return patience;
+      if (patience || error.kind === "refused") return patience ?? patienceWithConflict(error, attempts);
       if (error.kind === "throttled") return { waitingFor: "waiting for AWS's rate limit" };
       const { maxAttempts } = this.connection.session;
       const limit = error.kind === "unreachable" ? Math.min(maxAttempts, ATTEMPTS_WHEN_UNREACHABLE) : maxAttempts;
@@ -113,4 +113,12 @@ export class Aws {
       throw error;
     }
   }
+}
+
+/** AWS advises retrying every conflict, but several never clear. One in unknown words gets some twenty seconds. */
+function patienceWithConflict({ code, text }: AwsError, attempts: number): Patience | undefined {
+  if (code !== "ConflictException" || /already|ApplicationProfile/.test(text)) return undefined;
+  return /conflicting operation/.test(text) || attempts < 9
+    ? { waitingFor: "waiting for a conflicting operation" }
+    : undefined;
 }

@@ -1,30 +1,10 @@
 import type { PermissionSet } from "@aws-sdk/client-sso-admin";
-import type { CallOptions } from "../aws/aws";
 import { absent, AwsError } from "../aws/errors";
 import type { AwsJob } from "../aws/resource";
-import type { Input, OperationOf, Output } from "../aws/services";
 import { address } from "./arns";
 import { SetActivity } from "./set-activity";
 
 export const FULL_PAGES = { MaxResults: 100 };
-
-/** AWS advises retrying every conflict, but these never clear. */
-const LASTING_CONFLICT = /already|ApplicationProfile/;
-
-/** Sends a write, and waits out conflicts with other work on the instance. */
-export function write<O extends OperationOf<"ssoadmin">>(
-  { aws }: AwsJob,
-  name: O,
-  input: Input<"ssoadmin", O>,
-  waitOut?: CallOptions<unknown>["waitOut"],
-): Promise<Output<"ssoadmin", O>> {
-  return aws.call("ssoadmin", name, input, {
-    async waitOut(error) {
-      const passes = error.code === "ConflictException" && !LASTING_CONFLICT.test(error.text);
-      return (await waitOut?.(error)) ?? (passes ? { waitingFor: "waiting for a conflicting operation" } : undefined);
-    },
-  });
-}
 
 export function isAlreadyDone(error: unknown): error is AwsError {
   return AwsError.is(error, "ConflictException", /already/);

@@ -3,7 +3,7 @@ import type { AwsJob } from "../aws/resource";
 import { Failure } from "../lifecycle/failure";
 import { retry } from "../lifecycle/retry";
 import { Slots } from "../lifecycle/slots";
-import { FULL_PAGES, write } from "./api";
+import { FULL_PAGES } from "./api";
 import { address, instanceOf } from "./arns";
 import type { PrincipalType } from "./directory";
 import { leavesOut } from "./organization";
@@ -128,7 +128,8 @@ function request(
           kind,
           waitingFor: "waiting for AWS to assign",
           send: async () =>
-            (await write(job, "CreateAccountAssignment", input, narrow)).AccountAssignmentCreationStatus,
+            (await job.aws.call("ssoadmin", "CreateAccountAssignment", input, { waitOut: narrow }))
+              .AccountAssignmentCreationStatus,
           describe: async (AccountAssignmentCreationRequestId, waitOut) => {
             const query = { InstanceArn, AccountAssignmentCreationRequestId };
             const answer = await aws.call("ssoadmin", "DescribeAccountAssignmentCreationStatus", query, { waitOut });
@@ -139,7 +140,8 @@ function request(
           kind,
           waitingFor: "waiting for AWS to remove the assignment",
           send: async () =>
-            (await write(job, "DeleteAccountAssignment", input, narrow)).AccountAssignmentDeletionStatus,
+            (await job.aws.call("ssoadmin", "DeleteAccountAssignment", input, { waitOut: narrow }))
+              .AccountAssignmentDeletionStatus,
           describe: async (AccountAssignmentDeletionRequestId, waitOut) => {
             const query = { InstanceArn, AccountAssignmentDeletionRequestId };
             const answer = await aws.call("ssoadmin", "DescribeAccountAssignmentDeletionStatus", query, { waitOut });

@@ -8,7 +8,7 @@ import { changes } from "../lifecycle/compare";
 import type { Gap, Step } from "../lifecycle/definition";
 import { MINUTE } from "../lifecycle/duration";
 import { AlreadyThere } from "../lifecycle/failure";
-import { describeSet, write } from "./api";
+import { describeSet } from "./api";
 import { address, idOnSet, instanceOf, parseId } from "./arns";
 import { deliveryGaps, deliveryIsDue, deliveryOutputs, editSet, observeDelivery, type DeliveryNotes } from "./delivery";
 import { onlyInstance } from "./directory";
@@ -193,7 +193,8 @@ function settingGaps(job: Job, seen: Seen): Gap[] {
     RelayState: (changed.has("relayState") ? args : live).relayState,
     SessionDuration: (changed.has("sessionDuration") ? args : live).sessionDuration,
   };
-  const apply = (): Promise<void> => editSet(job, seen.arn, () => write(job, "UpdatePermissionSet", input));
+  const apply = (): Promise<void> =>
+    editSet(job, seen.arn, () => job.aws.call("ssoadmin", "UpdatePermissionSet", input));
   return [{ next: "apply", summary: "update the set's settings", met: !differ(live), apply }];
 }
 
@@ -212,10 +213,10 @@ function tagGaps(job: Job, { arn, tags }: Seen): Gap[] {
   });
 
   const untag = step("remove tags", !planned.remove.some((key) => key in tags), () =>
-    write(job, "UntagResource", { ...target, TagKeys: planned.remove }),
+    job.aws.call("ssoadmin", "UntagResource", { ...target, TagKeys: planned.remove }),
   );
   const tag = step("set tags", sameTags(behind.put, {}), () =>
-    write(job, "TagResource", { ...target, Tags: tagList(put) }),
+    job.aws.call("ssoadmin", "TagResource", { ...target, Tags: tagList(put) }),
   );
   return [...(planned.remove.length > 0 ? [untag] : []), ...(sameTags(put, {}) ? [] : [tag])];
 }

@@ -3,7 +3,7 @@ import type { CustomerManagedPolicyReference } from "@aws-sdk/client-sso-admin";
 import { absent, isNotFound } from "../aws/errors";
 import type { AwsJob } from "../aws/resource";
 import { Failure } from "../lifecycle/failure";
-import { describeSet, FULL_PAGES, write } from "./api";
+import { describeSet, FULL_PAGES } from "./api";
 import { address } from "./arns";
 import { samePolicy } from "./policy-document";
 import { SetActivity } from "./set-activity";
@@ -52,9 +52,11 @@ export const managed: PolicyKind<string> = {
       page.AttachedManagedPolicies?.map((policy) => policy.Arn!),
     ),
   put: (job, set, ManagedPolicyArn) =>
-    write(job, "AttachManagedPolicyToPermissionSet", { ...address(set), ManagedPolicyArn }).catch(noSuchPolicy),
+    job.aws
+      .call("ssoadmin", "AttachManagedPolicyToPermissionSet", { ...address(set), ManagedPolicyArn })
+      .catch(noSuchPolicy),
   remove: (job, set, ManagedPolicyArn) =>
-    write(job, "DetachManagedPolicyFromPermissionSet", { ...address(set), ManagedPolicyArn }),
+    job.aws.call("ssoadmin", "DetachManagedPolicyFromPermissionSet", { ...address(set), ManagedPolicyArn }),
 };
 
 export const customer: PolicyKind<PolicyReference> = {
@@ -72,12 +74,12 @@ export const customer: PolicyKind<PolicyReference> = {
       (page) => page.CustomerManagedPolicyReferences?.map(fromAws),
     ),
   put: (job, set, reference) =>
-    write(job, "AttachCustomerManagedPolicyReferenceToPermissionSet", {
+    job.aws.call("ssoadmin", "AttachCustomerManagedPolicyReferenceToPermissionSet", {
       ...address(set),
       CustomerManagedPolicyReference: toAws(reference),
     }),
   remove: (job, set, key) =>
-    write(job, "DetachCustomerManagedPolicyReferenceFromPermissionSet", {
+    job.aws.call("ssoadmin", "DetachCustomerManagedPolicyReferenceFromPermissionSet", {
       ...address(set),
       CustomerManagedPolicyReference: { Name: key.replace(/.*\//, ""), Path: key.replace(/[^/]*$/, "") },
     }),
@@ -93,8 +95,9 @@ export const inline: PolicyKind<string> = {
     const { InlinePolicy } = await aws.call("ssoadmin", "GetInlinePolicyForPermissionSet", address(set));
     return InlinePolicy ? [InlinePolicy] : [];
   },
-  put: (job, set, InlinePolicy) => write(job, "PutInlinePolicyToPermissionSet", { ...address(set), InlinePolicy }),
-  remove: (job, set) => write(job, "DeleteInlinePolicyFromPermissionSet", address(set)),
+  put: (job, set, InlinePolicy) =>
+    job.aws.call("ssoadmin", "PutInlinePolicyToPermissionSet", { ...address(set), InlinePolicy }),
+  remove: (job, set) => job.aws.call("ssoadmin", "DeleteInlinePolicyFromPermissionSet", address(set)),
 };
 
 export const boundary: PolicyKind<Boundary> = {
@@ -113,14 +116,16 @@ export const boundary: PolicyKind<Boundary> = {
     return (await describeSet(job, set)) && [];
   },
   put: (job, set, { managedPolicyArn, customerManagedPolicyReference: reference }) =>
-    write(job, "PutPermissionsBoundaryToPermissionSet", {
-      ...address(set),
-      PermissionsBoundary: {
-        ManagedPolicyArn: managedPolicyArn,
-        CustomerManagedPolicyReference: reference && toAws(reference),
-      },
-    }).catch(noSuchPolicy),
-  remove: (job, set) => write(job, "DeletePermissionsBoundaryFromPermissionSet", address(set)),
+    job.aws
+      .call("ssoadmin", "PutPermissionsBoundaryToPermissionSet", {
+        ...address(set),
+        PermissionsBoundary: {
+          ManagedPolicyArn: managedPolicyArn,
+          CustomerManagedPolicyReference: reference && toAws(reference),
+        },
+      })
+      .catch(noSuchPolicy),
+  remove: (job, set) => job.aws.call("ssoadmin", "DeletePermissionsBoundaryFromPermissionSet", address(set)),
 };
 
 function fromAws({ Name, Path }: CustomerManagedPolicyReference): PolicyReference {

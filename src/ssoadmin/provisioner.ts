@@ -1,7 +1,7 @@
 import type { AwsJob } from "../aws/resource";
 import { inParallel } from "../lifecycle/in-parallel";
 import { Slots } from "../lifecycle/slots";
-import { accountsOf, write } from "./api";
+import { accountsOf } from "./api";
 import { address, instanceOf } from "./arns";
 import { assignmentsIn } from "./assignments";
 import { knownExcuse, leavesOut } from "./organization";
@@ -107,7 +107,8 @@ export class Provisioner {
       carryOut(job, {
         kind: "provision",
         waitingFor: "waiting for AWS to provision the set",
-        send: async () => (await write(job, "ProvisionPermissionSet", input)).PermissionSetProvisioningStatus,
+        send: async () =>
+          (await job.aws.call("ssoadmin", "ProvisionPermissionSet", input)).PermissionSetProvisioningStatus,
         describe: async (ProvisionPermissionSetRequestId, waitOut) => {
           const query = { InstanceArn: instanceOf(this.setArn), ProvisionPermissionSetRequestId };
           const answer = await job.aws.call("ssoadmin", "DescribePermissionSetProvisioningStatus", query, { waitOut });

@@ -7,7 +7,7 @@ import { inParallel } from "../lifecycle/in-parallel";
 import { Memo } from "../lifecycle/memo";
 import { retry, type Patience } from "../lifecycle/retry";
 import type { Input } from "../aws/services";
-import { accountsOf, describeSet, FULL_PAGES, isAlreadyDone, write } from "./api";
+import { accountsOf, describeSet, FULL_PAGES, isAlreadyDone } from "./api";
 import { address } from "./arns";
 import { excused } from "./organization";
 import { SetActivity } from "./set-activity";
@@ -28,11 +28,21 @@ export async function createSet(job: AwsJob, input: NewSet): Promise<{ arn: stri
   const earlier = await reads.get(input.InstanceArn, () => listSets(job, input.InstanceArn));
   let made: { arn: string; isOurs: boolean };
   try {
-    made = { arn: (await write(job, "CreatePermissionSet", input)).PermissionSet!.PermissionSetArn!, isOurs: true };
+    made = {
+      arn: (await job.aws.call("ssoadmin", "CreatePermissionSet", input)).PermissionSet!.PermissionSetArn!,
+      isOurs: true,
+    };
   } catch (error) {
     const { mayHaveLanded } = Failure.from(error);
-    if (!mayHaveLanded && !isAlreadyDone(error)) throw error;
-    const arn = await findByName(job, input, Failure.from(error));
+    if (!mayHaveLanded && !AwsError.is(error, "ConflictException")) throw error;
+    const arn = await findByName(job, input, Failure.from(error)).catch((cause: unknown) => {
+      if (!mayHaveLanded) throw cause;
+      const advice = `If a set named "${input.Name}" is there now, take it over with that \`name\` and \`adoptExisting: true\`.`;
+      throw new Failure(`A reply was lost, so the set may have been made. ${Failure.from(cause).message}`, {
+        advice,
+        cause,
+      });
+    });
     made = { arn, isOurs: mayHaveLanded && !earlier.includes(arn) };
   }
   SetActivity.of(job, made.arn).isUnassigned = made.isOurs;
@@ -47,10 +57,6 @@ function listSets({ aws }: AwsJob, InstanceArn: string): Promise<string[]> {
 async function findByName(job: AwsJob, { InstanceArn, Name }: NewSet, cause: Failure): Promise<string> {
   const names = job.aws.connection.shared("set names", () => new Map<string, string | undefined>());
   const isLike = (arn: string): boolean => names.get(arn)?.toLowerCase() === Name.toLowerCase();
-  const unlisted = new Failure(cause.message, {
-    cause,
-    advice: `If a set named "${Name}" shows up, take it over with that \`name\` and \`adoptExisting: true\`.`,
-  });
 
   async function search(): Promise<string> {
     const arns = await listSets(job, InstanceArn);
@@ -62,15 +68,13 @@ async function findByName(job: AwsJob, { InstanceArn, Name }: NewSet, cause: Fai
     });
     if (found) return found;
     const similar = isAlreadyDone(cause) ? arns.find(isLike) : undefined;
-    if (!similar) throw unlisted;
+    if (!similar) throw cause;
     throw new Failure(`The name is taken by "${names.get(similar)}", ${similar}`, { advice: "Choose another name." });
   }
 
   const deadline = new Deadline(job.deadline.clock, LISTING_LAG);
   return retry(job, search, (error) =>
-    error === unlisted
-      ? { waitingFor: `waiting for AWS to list "${Name}"`, deadline, giveUp: () => unlisted }
-      : undefined,
+    error === cause ? { waitingFor: `waiting for AWS to list "${Name}"`, deadline, giveUp: () => cause } : undefined,
   );
 }
 
@@ -92,7 +96,7 @@ export async function deleteSet(job: AwsJob, setArn: string): Promise<void | "fi
   }
 
   try {
-    await write(job, "DeletePermissionSet", address(setArn), waitOut).catch(absent);
+    await job.aws.call("ssoadmin", "DeletePermissionSet", address(setArn), { waitOut }).catch(absent);
   } catch (error) {
     if (!isInUse(error)) throw error;
     const where = accountIds.join(", ") || "an account";
