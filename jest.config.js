@@ -4,5 +4,7 @@ module.exports = {
   transform: { "\\.ts$": ["@swc/jest", { jsc: { target: "es2022", transform: { useDefineForClassFields: false } } }] },
   moduleNameMapper: { "^(\\.{1,2}/.*)\\.js$": "$1" },
   setupFiles: ["<rootDir>/tests/jest-setup.js"],
+  // Pulumi's SDK keeps using its globals after a test file has ended.
+  testEnvironmentOptions: { globalsCleanup: "off" },
   testTimeout: 240_000,
 };
