@@ -57,6 +57,10 @@ export function isNewcomer(job: Job): boolean {
   return job.action === "create" && !job.before && !scratchOf(job).reply;
 }
 
+export function markStuck({ kept }: Job): void {
+  if (kept.rollout) kept.rollout.stuck = true;
+}
+
 export function iamPropagationTimeout({ args, settings }: Job): number {
   return parseDuration(args.iamPropagationTimeout ?? "") ?? settings.iamPropagationTimeout;
 }

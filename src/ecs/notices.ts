@@ -49,11 +49,3 @@ export async function warnOfNewerRevision(job: Job): Promise<void> {
       "deploys it. To deploy each revision as it is made, give `taskDefinition` the task definition's ARN.",
   );
 }
-
-export function warnOfKeptCount({ action, args, before, changed, report }: Job): void {
-  if (action !== "create" || !before || !changed.has("desiredCount")) return;
-  report.warn(
-    `${args.name} was taken over with its desired count of ${before.desiredCount}, which an autoscaler may have set. ` +
-      `\`pulumi up --refresh\` scales it to the program's ${args.desiredCount}.`,
-  );
-}

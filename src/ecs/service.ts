@@ -11,7 +11,7 @@ import { FIELD_NAMES, IDENTITY, isSame, readFields } from "./fields";
 import { isNewcomer, scratchOf, type Job, type Kept, type Seen } from "./job";
 import { look } from "./look";
 import { familyOf, isBareFamily, parseId, serviceArn, shortName } from "./names";
-import { refuseControllersChanges, warnOfIdleArguments, warnOfKeptCount, warnOfNewerRevision } from "./notices";
+import { refuseControllersChanges, warnOfIdleArguments, warnOfNewerRevision } from "./notices";
 import { fromTagList, pruned } from "./plain";
 import { explainRollout } from "./rollout/explain";
 import { noteIntent, updateSteps } from "./update";
@@ -94,7 +94,6 @@ export const service: AwsResource<Args, Kept, Seen> = {
     if (reply && !rollout) return [];
     // A service that turns up while a create is waiting is not the one that it set out to make. The write will tell.
     if (!isThere(seen) || isNewcomer(job)) return [whileAbsent(job, seen)];
-    warnOfKeptCount(job);
     return [...updateSteps(job, seen.service), ...(seen.rolloutGaps ?? [])];
   },
 

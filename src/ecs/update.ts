@@ -14,6 +14,7 @@ import { delaysOfWrite } from "./refusals";
 export function updateSteps(job: Job, service: Service): Step[] {
   const { reply, rollout } = scratchOf(job);
   if (reply) return [];
+  if (job.action === "create") leaveAdoptedCount(job);
   const isOwed = job.resumed && job.kept.rollout !== undefined;
   const update: Step[] =
     fieldsToSend(job).length > 0 || wantsNewTasks(job) || isOwed
@@ -52,9 +53,19 @@ function tagSteps(
 }
 
 /** What differs from state, as opposed to what an unfinished write has left over. */
-function newChanges({ action, args, before = args }: Job): FieldName[] {
-  // Taking a service over never rescales it: an autoscaler may be what holds it at its count.
-  return differing(args, before, UPDATABLE).filter((name) => action !== "create" || name !== "desiredCount");
+function newChanges({ args, before = args }: Job): FieldName[] {
+  return differing(args, before, UPDATABLE);
+}
+
+/** Taking a service over never rescales it: an autoscaler may be what holds it at its count. */
+function leaveAdoptedCount(job: Job): void {
+  const { args, before, changed, report } = job;
+  if (!changed.has("desiredCount")) return;
+  job.changed = new Set([...changed].filter((name) => name !== "desiredCount"));
+  report.warn(
+    `${args.name} was taken over with its desired count of ${before?.desiredCount}, which an autoscaler may have set. ` +
+      `\`pulumi up --refresh\` scales it to the program's ${args.desiredCount}.`,
+  );
 }
 
 function fieldsToSend(job: Job): FieldName[] {

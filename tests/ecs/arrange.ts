@@ -1,4 +1,4 @@
-import { harshEcsReadings, kindEcsReadings, lifelikeTiming, type Simulator, type SimulatorOptions } from "../simulator";
+import { harshEcsReadings, kindEcsReadings, type Simulator, type SimulatorOptions } from "../simulator";
 import type { Declaration } from "../support/program";
 import { resource, worlds } from "../support/world";
 
@@ -33,13 +33,16 @@ export const READINGS = [
 
 export const ROLLS_BACK = { deploymentCircuitBreaker: { enable: true, rollback: true } };
 
-/** Like `worlds`, with ECS arranged and taking about as long as it really does. */
+/** Several polls to each stage, but quicker than ECS, since every poll costs a test real time. */
+const TIMING = { schedule: 1000, start: 5000, health: 6000, drain: 6000, relaunch: 3000, minute: 15_000 };
+
+/** Like `worlds`, with ECS arranged. */
 export function ecsWorlds() {
   const start = worlds();
   return async (ecsReadings: SimulatorOptions["ecsReadings"] = {}, options: SimulatorOptions = {}) => {
     const world = await start({ ecsReadings, ...options });
     const { aws } = world;
-    Object.assign(aws.ecs.timing, lifelikeTiming);
+    Object.assign(aws.ecs.timing, TIMING);
     /** What each call of the operation sent, apart from which service it meant. */
     const sent = (operation: string) =>
       aws.callsTo(operation).map(({ input: { cluster, service, ...members } }) => members);

@@ -27,7 +27,7 @@ export async function explainRollout(job: Job, { service }: Seen): Promise<strin
   ];
 }
 
-async function explainTasks(job: Job, { stopped }: Rollout): Promise<string[]> {
+async function explainTasks(job: Job, { tasks: { stopped } }: Rollout): Promise<string[]> {
   await stopped.load();
   const groups = new Map<string, Task[]>();
   for (const task of stopped.all) {

@@ -1,18 +1,20 @@
-import type { Deployment, Service, Task, TaskSet } from "@aws-sdk/client-ecs";
-import { AwsError } from "../../aws/errors";
+import type { Deployment, Service, TaskSet } from "@aws-sdk/client-ecs";
 import type { Gap, Wait } from "../../lifecycle/definition";
-import { formatDuration, MINUTE, SECOND } from "../../lifecycle/duration";
+import { MINUTE, SECOND } from "../../lifecycle/duration";
 import { primaryOf } from "../fields";
-import { iamPropagationTimeout, type Job } from "../job";
+import { markStuck, type Job } from "../job";
 import { shortName } from "../names";
 import { DeploymentRecord } from "./deployment-record";
 import { Events } from "./events";
-import { hasFailed, lackedPermission, StoppedTasks } from "./stopped-tasks";
+import { refusedRole } from "./task-role";
+import { TaskWatch } from "./task-watch";
 
 /** AWS advises allowing this long for a write to show in reads. */
 const STALE_AT_MOST = 5 * MINUTE;
 /** A look that contradicts an earlier, newer one is believed once it has stood for this long. */
 const DOUBT = 30 * SECOND;
+/** Longer than a Classic Load Balancer takes, by default, to find a task unhealthy. */
+const HEALTH_CHECKS = 90 * SECOND;
 const TRY_AGAIN = "Mend the cause, then run `pulumi up` again.";
 
 /**
@@ -27,16 +29,16 @@ const TRY_AGAIN = "Mend the cause, then run `pulumi up` again.";
 export class Rollout {
   readonly deployment: Deployment | undefined;
   readonly events: Events;
-  readonly stopped: StoppedTasks;
+  readonly tasks: TaskWatch;
   /** Only for a deployment that was still rolling out. That of an older one says nothing about this write. */
   readonly record: DeploymentRecord | undefined;
 
+  private readonly isNew: boolean;
+  private readonly isScalingOnly: boolean;
   private readonly startedAt: number;
   private wasListed = false;
   private countShownAt: number | undefined;
-  private nextDiagnosisAt: number;
-  /** The tasks that had stopped before this write, where it started no deployment of its own. */
-  private oldFailures: Set<string | undefined> | undefined;
+  private completeSince: number | undefined;
 
   /** `earlier` is a look from before the write, and is absent for a new service. */
   constructor(
@@ -45,19 +47,20 @@ export class Rollout {
     private readonly earlier: Service | undefined,
   ) {
     this.deployment = hasTaskSets(reply) ? undefined : primaryOf(reply);
-    const isNew = !earlier?.deployments?.some(({ id }) => id === this.deployment?.id);
-    const isRolling = isNew || (reply.deployments?.length ?? 0) > 1 || this.deployment?.rolloutState === "IN_PROGRESS";
+    this.isNew = !earlier?.deployments?.some(({ id }) => id === this.deployment?.id);
+    const isRolling =
+      this.isNew || (reply.deployments?.length ?? 0) > 1 || this.deployment?.rolloutState === "IN_PROGRESS";
     this.record = this.deployment && isRolling ? new DeploymentRecord(job, this.deployment) : undefined;
     this.events = new Events(earlier && (reply.events?.length ? reply : earlier));
-    this.stopped = new StoppedTasks(job, (this.deployment ?? primarySet(reply))?.id);
-    this.oldFailures = isNew && this.deployment ? new Set() : undefined;
-    this.startedAt = this.nextDiagnosisAt = this.now;
+    this.tasks = new TaskWatch(job, (this.deployment ?? primarySet(reply))?.id, this.isNew);
+    this.isScalingOnly = !isRolling && !job.resumed;
+    this.startedAt = this.now;
   }
 
   /** What is left to wait for, or why waiting is over. Keeps state's note of the rollout up to date. */
   async judge(service: Service): Promise<Gap[]> {
     const gap = this.deployment ? await this.judgeDeployment(service, this.deployment) : this.judgeTaskSets(service);
-    if (gap?.next === "fail") this.markStuck();
+    if (gap?.next === "fail") markStuck(this.job);
     if (!gap) delete this.job.kept.rollout;
     return gap ? [gap] : [];
   }
@@ -73,33 +76,38 @@ export class Rollout {
 
     const hasEnded =
       rolloutState === "FAILED" ||
-      ours?.rolloutState === "FAILED" ||
+      this.showsFailed(service, ours) ||
       this.record?.hasFailed ||
-      (ours !== undefined && ours.status !== "PRIMARY") ||
-      this.events.since(service).some((text) => text.includes(`${id}) deployment failed`));
+      (ours !== undefined && ours.status !== "PRIMARY");
     if (hasEnded || (!ours && this.isReplacedAfterSuccess(service))) return this.failure(service, ours);
     if (!ours) return this.whileUnlisted(service);
 
     const staleCount = this.doubtCount(service);
     if (!staleCount && this.isComplete(service, ours)) return undefined;
-    return (
-      (await this.failingTasks(service)) ??
-      this.refusedRole(service, ours) ??
-      staleCount ??
-      this.progress(service, ours)
-    );
+    const trouble =
+      (await this.tasks.keepFailing(service, this.name)) ?? refusedRole(this.job, this.events, service, ours);
+    return trouble ?? staleCount ?? this.progress(service, ours);
   }
 
   private isComplete(service: Service, ours: Deployment): boolean {
-    const { desiredCount, deployments = [] } = service;
+    const { desiredCount, deployments = [], healthCheckGracePeriodSeconds: gracePeriod = 0 } = service;
     const hasCount = ours.desiredCount === desiredCount && ours.runningCount === desiredCount && !ours.pendingCount;
     const isAlone = deployments.every((other) => other === ours || !(other.runningCount || other.pendingCount));
-    if (!hasCount || !isAlone || this.record?.isOpen) return false;
-    if (ours.rolloutState) return ours.rolloutState === "COMPLETED";
-    // Behind a Classic Load Balancer there is no state, and running tasks may be unhealthy. In an update, the old tasks
-    // go only once the new ones are healthy. A new service has only the record and its events to tell.
-    const isSteady = this.events.since(service).some((text) => text.includes("reached a steady state"));
-    return this.earlier !== undefined || isSteady || this.record?.latest?.status === "SUCCESSFUL";
+    const looksComplete = hasCount && isAlone && !this.record?.isOpen;
+    if (ours.rolloutState) return looksComplete && ours.rolloutState === "COMPLETED";
+
+    // Behind a Classic Load Balancer there is no state, and a running task may yet fail its health checks.
+    this.completeSince = looksComplete && deployments.length === 1 ? (this.completeSince ?? this.now) : undefined;
+    if (this.completeSince === undefined) return false;
+    if (this.isScalingOnly || desiredCount === 0 || this.record?.latest?.status === "SUCCESSFUL") return true;
+    if (this.events.since(service).some((text) => text.includes("reached a steady state"))) return true;
+    // ECS leaves that event out if it gave it in the last six hours. Then the tasks have to prove themselves by lasting.
+    return this.earlier !== undefined && this.now - this.completeSince >= HEALTH_CHECKS + gracePeriod * SECOND;
+  }
+
+  private showsFailed(service: Service, ours: Deployment | undefined): boolean {
+    const event = `${this.deployment?.id}) deployment failed`;
+    return ours?.rolloutState === "FAILED" || this.events.since(service).some((text) => text.includes(event));
   }
 
   private failure(service: Service, ours: Deployment | undefined): Gap {
@@ -114,11 +122,16 @@ export class Rollout {
       /rolling back/.test(primary?.rolloutStateReason ?? "") ||
       this.events.since(service).some((text) => text.startsWith("rolling back"));
 
-    if (!isPrimary && !isRolledBack && ours?.rolloutState !== "FAILED") {
+    if (!isPrimary && !isRolledBack && !this.showsFailed(service, ours)) {
+      const reason = `${this.name} was replaced by ${primary.id} of ${revisionOf(primary)}, which this run did not start.`;
+      const advice = "Find out who else deploys this service. `pulumi up` deploys the program's version again.";
+      if (this.isNew) return { next: "fail", summary: reason, advice };
+      // A deployment that a rollback revived was not the primary one for a while, and a stale look can still show that.
       return {
-        next: "fail",
-        summary: `${this.name} was replaced by ${primary.id} of ${revisionOf(primary)}, which this run did not start.`,
-        advice: "Find out who else deploys this service. `pulumi up` deploys the program's version again.",
+        next: "wait",
+        summary: `waiting for ECS to show ${this.deployment?.id}`,
+        advice,
+        limit: { key: "replaced", ms: DOUBT, reason },
       };
     }
     const outcome = isPrimary ? "" : `, and ECS rolled back to ${revisionOf(primary)}`;
@@ -126,7 +139,7 @@ export class Rollout {
     if (!isPrimary || !(isRolledBack || this.expectsRollback(service)))
       return { next: "fail", summary, advice: TRY_AGAIN };
     // State should hold what the rollback brings back, and this look does not show that yet.
-    this.markStuck();
+    markStuck(this.job);
     const limit = { key: "rollback", ms: DOUBT, reason: summary };
     return { next: "wait", summary: "waiting for ECS to roll back the failed deployment", advice: TRY_AGAIN, limit };
   }
@@ -173,66 +186,6 @@ export class Rollout {
     return this.now - (this.countShownAt ?? this.startedAt) < DOUBT ? wait : undefined;
   }
 
-  /** Without a circuit breaker, ECS would go on starting tasks for ever. */
-  private async failingTasks(service: Service): Promise<Gap | undefined> {
-    const threshold = this.threshold(service);
-    await this.diagnose();
-    const failures = this.failures;
-    if (failures.length > 0) this.markStuck();
-    const mayStillSpread = this.now - this.startedAt < iamPropagationTimeout(this.job);
-    const { length: count } = failures.filter((task) => !(mayStillSpread && lackedPermission(task)));
-    if (threshold === 0 || count < threshold) return undefined;
-    return {
-      next: "fail",
-      summary: `${this.name} is failing: ${count} of its tasks stopped. ECS keeps starting new ones.`,
-      advice: `${TRY_AGAIN} If tasks are expected to fail at first, raise \`failedTaskThreshold\` (now ${threshold}), or set it to 0.`,
-    };
-  }
-
-  private threshold({ desiredCount = 0, deploymentConfiguration }: Service): number {
-    // Failing before a circuit breaker does would hide its rollback. Twice the count takes more than one bad wave.
-    const byDefault = deploymentConfiguration?.deploymentCircuitBreaker?.enable ? 0 : Math.max(3, 2 * desiredCount);
-    return this.job.args.failedTaskThreshold ?? byDefault;
-  }
-
-  private get failures(): Task[] {
-    const { oldFailures } = this;
-    return oldFailures ? this.stopped.all.filter((task) => hasFailed(task) && !oldFailures.has(task.taskArn)) : [];
-  }
-
-  /** Tasks cannot be listed for ten services at once, so this is done less often than the looks. */
-  private async diagnose(): Promise<void> {
-    if (this.now < this.nextDiagnosisAt) return;
-    this.nextDiagnosisAt = this.now + Math.min(Math.max((this.now - this.startedAt) / 4, 2 * SECOND), 15 * SECOND);
-    try {
-      await this.stopped.load();
-      this.oldFailures ??= new Set(this.stopped.all.map(({ taskArn }) => taskArn));
-    } catch (error) {
-      if (error instanceof AwsError && error.code.startsWith("AccessDenied")) this.nextDiagnosisAt = Infinity;
-    }
-  }
-
-  private refusedRole(service: Service, ours: Deployment): Wait | undefined {
-    const tasks = (ours.runningCount ?? 0) + (ours.pendingCount ?? 0);
-    const refusal = tasks < (service.desiredCount ?? 0) ? this.events.refusedRole(service, tasks === 0) : undefined;
-    if (!refusal) return undefined;
-    this.markStuck();
-    // An event from before this rollout may be long mended, so ECS first gets time to launch a task.
-    const ms = Math.max(iamPropagationTimeout(this.job), refusal.isNews ? 0 : MINUTE);
-    return {
-      next: "wait",
-      summary: `waiting for IAM to let ECS assume the role ${shortName(refusal.role)} for a task`,
-      limit: {
-        key: "role",
-        ms,
-        reason: `After ${formatDuration(ms)}, ECS still cannot assume the role ${refusal.role} for a task.`,
-      },
-      advice:
-        `Check that ${refusal.role} exists and that its trust policy allows ecs-tasks.amazonaws.com. ` +
-        "If it only needs longer, raise `iamPropagationTimeout`.",
-    };
-  }
-
   /** CodeDeploy and external controllers roll out by themselves, so only the count is this resource's to wait for. */
   private judgeTaskSets(service: Service): Gap | undefined {
     const set = primarySet(service);
@@ -246,15 +199,11 @@ export class Rollout {
   }
 
   private progress(service: Service, ours: Deployment): Wait {
-    const failed = Math.max(ours.failedTasks ?? 0, this.failures.length);
+    const failed = Math.max(ours.failedTasks ?? 0, this.tasks.failures.length);
     const counts = `${ours.runningCount} of ${service.desiredCount} running, ${ours.pendingCount} pending, ${failed} failed`;
     const [event] = this.events.since(service);
-    const latest = event ? `; latest event: ${event.replace(/\.$/, "")}` : "";
+    const latest = event ? `; latest event: ${event.replace(/(: \(task \w+\).*|\.)$/, "")}` : "";
     return { next: "wait", summary: `rolling out ${revisionOf(ours)}: ${counts}${latest}` };
-  }
-
-  private markStuck(): void {
-    if (this.job.kept.rollout) this.job.kept.rollout.stuck = true;
   }
 
   private get name(): string {
