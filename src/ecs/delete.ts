@@ -35,7 +35,7 @@ async function deleteService(job: Job, service?: Service): Promise<void> {
   async function waitOut(error: AwsError): Promise<Patience | undefined> {
     const isScaled = service !== undefined && STILL_SCALED.test(error.text);
     if (isScaled) await scaleDown();
-    const passes = isScaled || STILL_BUSY.test(error.text) || error.code === "ConflictException";
+    const passes = isScaled || STILL_BUSY.test(error.text);
     return passes ? { waitingFor: "waiting for ECS to allow the delete" } : undefined;
   }
 

@@ -60,10 +60,10 @@ const DELAYS: Delay[] = [
     advice: (_, { args, aws }) => `Check that the cluster ${args.cluster} exists in ${aws.connection.region}.`,
   },
   {
-    applies: (error) => /^(Conflict|ServiceNotFound)Exception$/.test(error.code),
-    waitingFor: "waiting for ECS to finish an earlier change",
+    applies: (error) => error.code === "ServiceNotFoundException",
+    waitingFor: "waiting for ECS to find the service",
     allowance: () => 20 * SECOND,
-    advice: () => "If the service was deleted, run `pulumi up --refresh` to make it anew. Otherwise try again.",
+    advice: () => "If the service was deleted, run `pulumi up --refresh` to make it anew.",
   },
 ];
 
