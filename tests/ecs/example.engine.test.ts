@@ -30,6 +30,8 @@ test("the Fargate example deploys a good revision, fails on a broken one with it
     const { id } = project.resource("web")!;
     expect(ecs.running(id!)).toEqual([good, good]);
 
+    // The first run has checked the program's types, which takes longer than all the rest.
+    project.env.PULUMI_NODEJS_TRANSPILE_ONLY = "true";
     release("stabel", "missing image");
     const { code, output } = await project.up();
     expect(code).not.toBe(0);

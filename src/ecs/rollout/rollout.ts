@@ -99,7 +99,9 @@ export class Rollout {
     // Behind a Classic Load Balancer there is no state, and a running task may yet fail its health checks.
     this.completeSince = looksComplete && deployments.length === 1 ? (this.completeSince ?? this.now) : undefined;
     if (this.completeSince === undefined) return false;
-    if (this.isScalingOnly || desiredCount === 0 || this.record?.latest?.status === "SUCCESSFUL") return true;
+    // A daemon's count is 0 until the scheduler has counted the instances.
+    const needsNoTasks = desiredCount === 0 && service.schedulingStrategy !== "DAEMON";
+    if (this.isScalingOnly || needsNoTasks || this.record?.latest?.status === "SUCCESSFUL") return true;
     if (this.events.since(service).some((text) => text.includes("reached a steady state"))) return true;
     // ECS leaves that event out if it gave it in the last six hours. Then the tasks have to prove themselves by lasting.
     return this.earlier !== undefined && this.now - this.completeSince >= HEALTH_CHECKS + gracePeriod * SECOND;
