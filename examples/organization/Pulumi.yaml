@@ -1,0 +1,3 @@
+name: organization
+description: Who may do what in a whole organization, by OU
+runtime: nodejs

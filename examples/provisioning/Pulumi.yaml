@@ -1,0 +1,3 @@
+name: provisioning
+description: One line that heals the accounts of a permission set that @pulumi/aws manages
+runtime: nodejs
