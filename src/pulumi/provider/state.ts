@@ -42,10 +42,16 @@ export function openStockState(
   stock: { inputs: Args; outputs: Args },
   { __aws }: Inputs,
 ): Recorded {
-  const { args } = parseArguments(definition, stock.inputs);
+  const { args } = parseArguments(definition, withoutDefaults(stock.inputs));
   if (definition.autoNameLength) args.name ??= stock.outputs.name;
   if ("tagsAll" in definition.schema.shape) args.tagsAll = stock.outputs.tagsAll ?? allTags(__aws, args.tags as Tags);
   return { args, kept: definition.fromId(id).kept, region: (stock.outputs.region as string | null) || undefined };
+}
+
+/** The inputs that @pulumi/aws filled in by itself were never the program's, so leaving them out is no change. */
+function withoutDefaults(inputs: Args): Args {
+  const filledIn = Array.isArray(inputs.__defaults) ? inputs.__defaults : [];
+  return Object.fromEntries(Object.entries(inputs).filter(([name]) => !filledIn.includes(name)));
 }
 
 export function toOutputs(
