@@ -45,7 +45,9 @@ export function openStockState(
   const { args } = parseArguments(definition, withoutDefaults(stock.inputs));
   if (definition.autoNameLength) args.name ??= stock.outputs.name;
   if ("tagsAll" in definition.schema.shape) args.tagsAll = stock.outputs.tagsAll ?? allTags(__aws, args.tags as Tags);
-  return { args, kept: definition.fromId(id).kept, region: (stock.outputs.region as string | null) || undefined };
+  // A resource that has no object of its own has no ID in Terraform either, and the one in state may be made up.
+  const kept = definition.overlays ? {} : definition.fromId(id).kept;
+  return { args, kept, region: (stock.outputs.region as string | null) || undefined };
 }
 
 /** The inputs that @pulumi/aws filled in by itself were never the program's, so leaving them out is no change. */
