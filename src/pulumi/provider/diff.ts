@@ -86,8 +86,8 @@ function movesElsewhere(
 }
 
 /** `read` and `delete` get only the outputs, and only an update stores those. Such an update writes nothing to AWS. */
-function neededLater({ __aws, __converge: { timeouts, settings, secret } }: Inputs): unknown[] {
-  return [__aws, timeouts?.delete, settings.ignoreAccountIds, secret];
+function neededLater({ __aws, __converge: { urn, timeouts, settings, secret } }: Inputs): unknown[] {
+  return [__aws, urn, timeouts?.delete, settings.ignoreAccountIds, secret];
 }
 
 /** Names what changed by hand. This happens here, not in `read`, because only `diff` gets the latest `ignoreChanges`. */
