@@ -47,4 +47,5 @@ export const ADOPTION_ADVICE =
   "To take it over, set `adoptExisting: true` on the resource, or the stack setting `aws-converge:adoptExisting`. " +
   "That is the cure when an interrupted run made it, and when you are renaming or regrouping this package's resources. " +
   "Do not adopt what an @pulumi/aws resource or another stack still holds: its delete would remove it. " +
-  "Resources named by list index also meet this when an entry is removed; name them after what they hold.";
+  "Resources named by list index also meet this when an entry is removed; name them after what they hold. " +
+  "So does `--replace`, unless the resource has the option `deleteBeforeReplace: true`.";
