@@ -6,7 +6,7 @@ import { Failure } from "../../lifecycle/failure";
 import type { Inputs, Meta } from "../format";
 import { holdsUnknown, parseArguments, withAllTags } from "./arguments";
 import type { Args } from "./definitions";
-import { Request } from "./request";
+import { refuseNamesake, Request } from "./request";
 import type { Notes, Run } from "./run";
 import { plain } from "./state";
 
@@ -100,6 +100,7 @@ async function findImport(request: Request, connection: Connection, id: string, 
   if (!found) {
     throw new Failure(`There is nothing to import with the ID ${id}`, { advice: "Correct or remove `import`." });
   }
+  refuseNamesake(id, found.id);
   const other = changes(definition, args, found.args).filter((key) => key in args && definition.identity.includes(key));
   if (other.length === 0) return found.args;
   throw new Failure(`The object with the ID ${id} has another ${other.join(" and ")} than the program gives.`, {

@@ -2,7 +2,7 @@ import type { dynamic } from "@pulumi/pulumi";
 import { Failure } from "../../lifecycle/failure";
 import type { Inputs, Outputs } from "../format";
 import { parseArguments } from "./arguments";
-import { Request } from "./request";
+import { refuseNamesake, Request } from "./request";
 import type { Run } from "./run";
 import { isOurs, openState, toOutputs } from "./state";
 
@@ -36,5 +36,6 @@ async function lookUp(request: Request, id: string): Promise<Result> {
   const args = { ...parseArguments(definition, inputs).args, ...named.args };
   const found = await request.lifeCycle(connection, { args, kept: named.kept }).find();
   if (!found) throw new Failure(`Nothing has the ID ${id}`, { advice: "Check the ID, the account and the region." });
+  refuseNamesake(id, found.id);
   return { id: found.id, props: toOutputs(inputs, connection, found, true) };
 }

@@ -142,6 +142,15 @@ export class Request {
   }
 }
 
+/** An object is looked up by the name in its ARN, which a stranger in this account and region may have as well. */
+export function refuseNamesake(askedId: string, foundId: string): void {
+  const [asked, found] = [askedId, foundId].map((id) => /^arn:(?:[^:]*:){4}/.exec(id)?.[0]);
+  if (asked === undefined || found === undefined || asked === found) return;
+  throw new Failure(`${askedId} is in another account or region. The object of that name here is ${foundId}`, {
+    advice: "Correct the ID, or give the resource the `region` and the provider that lead there.",
+  });
+}
+
 export function isElsewhere({ session }: Connection, { account }: Recorded): boolean {
   return session.account !== undefined && account !== undefined && session.account !== account;
 }
