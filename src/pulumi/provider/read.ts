@@ -16,7 +16,9 @@ export function read(run: Run, id: string, props: Inputs): Promise<Result> {
 
 async function refresh(request: Request, id: string, outputs: Outputs): Promise<Result> {
   const recorded = openState(outputs);
-  const { args, kept, unfinished, external } = recorded;
+  const { args, unfinished, external } = recorded;
+  // What `.get()` found was never its own, so it is looked up anew.
+  const kept = external ? request.definition.fromId(id).kept : recorded.kept;
   const connection = await request.reconnect(recorded);
   const found = await request.lifeCycle(connection, { args, kept, before: args, resumed: !!unfinished }).refresh();
   if (!found) {
