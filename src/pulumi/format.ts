@@ -3,6 +3,8 @@ import type { ProviderSettings, StackSettings } from "../aws/settings";
 /*
  * What the program sends to the provider, and what the provider leaves in the stack's state. Every later release must
  * read all of this: add only optional fields, or raise FORMAT_VERSION and migrate in provider/state.ts.
+ * Every format keeps `__state.version` in the outputs and `__converge.version` in the inputs, so that an older release
+ * can tell that it must not go on.
  *
  * The engine hides keys that start with two underscores from its diffs.
  */
@@ -40,6 +42,8 @@ export interface Meta {
   secret?: string[];
   /** Outputs that are sent as inputs only to make them secret: the engine passes secrecy on by key. */
   derived?: string[];
+  /** Added by `check`: FORMAT_VERSION. */
+  version?: number;
   /** Added by `check`: the program gives no name. */
   autoNamed?: boolean;
   /** Added by `check`: IDs of objects that this resource replaced and that may still wait for their delete. */

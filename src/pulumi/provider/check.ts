@@ -3,12 +3,12 @@ import type { dynamic } from "@pulumi/pulumi";
 import type { Connection } from "../../aws/cloud";
 import { changes } from "../../lifecycle/compare";
 import { Failure } from "../../lifecycle/failure";
-import type { Inputs, Meta } from "../format";
+import { FORMAT_VERSION, type Inputs, type Meta } from "../format";
 import { holdsUnknown, parseArguments, withAllTags } from "./arguments";
 import type { Args } from "./definitions";
 import { refuseNamesake, Request } from "./request";
 import type { Notes, Run } from "./run";
-import { plain } from "./state";
+import { plain, refuseNewerFormat } from "./state";
 
 const SUFFIX_DIGITS = 7;
 
@@ -17,6 +17,7 @@ const SUFFIX_DIGITS = 7;
  * The engine calls it once for each resource, and a second time, without old inputs, before a replacement.
  */
 export function check(run: Run, olds: Partial<Inputs>, news: Inputs): Promise<dynamic.CheckResult<Inputs>> {
+  refuseNewerFormat(olds);
   const request = new Request(run, "check", news, olds);
   const { definition, meta } = request;
   return request.answer(async () => {
@@ -47,6 +48,7 @@ export function check(run: Run, olds: Partial<Inputs>, news: Inputs): Promise<dy
     }
     const checked: Meta = {
       ...meta,
+      version: FORMAT_VERSION,
       importId,
       autoNamed: autoNamed || undefined,
       replaced: notes.replaced.length > 0 ? notes.replaced : undefined,

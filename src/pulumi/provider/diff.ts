@@ -9,10 +9,11 @@ import type { Args } from "./definitions";
 import { keepIgnored } from "./ignore-changes";
 import { isElsewhere, Request, wrongAccount } from "./request";
 import type { Reading, Run } from "./run";
-import { isOurs, openState, openStockState, type Recorded } from "./state";
+import { isOurs, openState, openStockState, refuseNewerFormat, type Recorded } from "./state";
 
 /** The engine asks for a diff to plan an update, and also after each `read`, to learn whether the refresh found a change. */
 export function diff(run: Run, id: string, olds: Partial<Inputs>, news: Inputs): Promise<dynamic.DiffResult> {
+  refuseNewerFormat(olds);
   const key = `${id} ${olds.__converge?.urn}`;
   const reading = run.roster.has(news.__converge.urn) ? undefined : run.readings.get(key);
   run.readings.delete(key);

@@ -4,12 +4,13 @@ import type { Inputs, Outputs } from "../format";
 import { parseArguments } from "./arguments";
 import { refuseNamesake, Request } from "./request";
 import type { Run } from "./run";
-import { isOurs, openState, toOutputs } from "./state";
+import { isOurs, openState, refuseNewerFormat, toOutputs } from "./state";
 
 type Result = dynamic.ReadResult<Outputs>;
 
 /** Serves a refresh, which sends the old outputs, and `.get()`, which sends what the program gave. */
 export function read(run: Run, id: string, props: Inputs): Promise<Result> {
+  refuseNewerFormat(props);
   const request = new Request(run, "refresh", props);
   return request.answer(() => (isOurs(props) ? refresh(request, id, props) : lookUp(request, id)));
 }

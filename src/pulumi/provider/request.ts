@@ -12,7 +12,7 @@ import type { Inputs, Meta } from "../format";
 import { holdsUnknown } from "./arguments";
 import { definitionOf, type AnyResource, type Args } from "./definitions";
 import { redactor } from "./redact";
-import { EngineReporter } from "./reporter";
+import { EngineReporter, withoutTrace } from "./reporter";
 import type { Run } from "./run";
 import type { Recorded } from "./state";
 
@@ -137,8 +137,7 @@ export class Request {
       failure.advice ?? "Mend the cause, then run the command again.",
     ];
     const error = new Error(this.report.redact(lines.filter(Boolean).join("\n")), { cause: failure });
-    // Pulumi's host prints `${error}: ${error.stack}` besides the message, which would bury it under a copy and a trace.
-    return Object.assign(error, { toString: () => "aws-converge", stack: `the error is under ${this.meta.name}` });
+    return withoutTrace(error, this.meta.name);
   }
 }
 

@@ -1,10 +1,10 @@
 import type { Connection } from "../../aws/cloud";
 import { allTags, type Tags } from "../../aws/tags";
-import { Failure } from "../../lifecycle/failure";
 import type { Held } from "../../lifecycle/life-cycle";
 import { FORMAT_VERSION, type Inputs, type Outputs, type State } from "../format";
 import { parseArguments } from "./arguments";
 import type { AnyResource, Args } from "./definitions";
+import { withoutTrace } from "./reporter";
 
 /** A resource's state, opened. */
 export interface Recorded extends Pick<State, "account" | "kept" | "unfinished" | "external"> {
@@ -17,13 +17,19 @@ export function isOurs(outputs: Partial<Inputs>): outputs is Outputs {
   return typeof outputs.__state === "object" && outputs.__state !== null;
 }
 
+/** Call before anything else is read from old inputs or outputs: a newer format may have changed all the rest. */
+export function refuseNewerFormat(stored: Partial<Inputs>): void {
+  const version = isOurs(stored) ? stored.__state.version : stored.__converge?.version;
+  if (version === undefined || version === FORMAT_VERSION) return;
+  const error = new Error(
+    `This resource's state has format ${version}, and this pulumi-aws-converge reads format ${FORMAT_VERSION}.\n` +
+      "A newer version of the package wrote it, and it was left as it is. Install that version or a later one.",
+  );
+  throw withoutTrace(error, "the resource");
+}
+
 export function openState(outputs: Outputs): Recorded {
   const { version, args, kept, ...rest } = outputs.__state;
-  if (version !== FORMAT_VERSION) {
-    throw new Failure(`Its state has format ${version}, and this pulumi-aws-converge reads format ${FORMAT_VERSION}.`, {
-      advice: "A newer version of the package wrote it. Install that version or a later one.",
-    });
-  }
   return {
     ...rest,
     region: outputs.region,
@@ -63,7 +69,7 @@ export function toOutputs(
   external?: boolean,
 ): Outputs {
   const args = plain(held.args);
-  const { replaced, importId, ...meta } = __converge;
+  const { replaced, importId, version, ...meta } = __converge;
   const state: State = {
     version: FORMAT_VERSION,
     account: connection.session.account,

@@ -9,7 +9,7 @@ import type { Args } from "./definitions";
 import { recordedOf } from "./diff";
 import { isElsewhere, Request, wrongAccount } from "./request";
 import type { Run } from "./run";
-import { openState, toOutputs } from "./state";
+import { openState, refuseNewerFormat, toOutputs } from "./state";
 
 export function create(run: Run, inputs: Inputs): Promise<dynamic.CreateResult<Outputs>> {
   const request = new Request(run, "create", inputs);
@@ -32,6 +32,7 @@ export function update(
   olds: Partial<Inputs>,
   news: Inputs,
 ): Promise<dynamic.UpdateResult<Outputs>> {
+  refuseNewerFormat(olds);
   const request = new Request(run, "update", news, olds);
   const { definition } = request;
   return write(request, async (connection) => {
@@ -47,6 +48,7 @@ export function update(
 }
 
 export function remove(run: Run, _id: string, olds: Outputs): Promise<void> {
+  refuseNewerFormat(olds);
   const request = new Request(run, "delete", olds);
   return request.answer(async () => {
     // With `--continue-on-error` the engine goes on to delete what a failed replacement was meant to replace.
