@@ -6,7 +6,8 @@ import { systemClock } from "./lifecycle/clock";
 import { providerFor } from "./pulumi/provider";
 import { engineLog } from "./pulumi/provider/engine-log";
 import { Run } from "./pulumi/provider/run";
+import { markingSecrets } from "./pulumi/provider/secrecy";
 
 const run = new Run(systemClock, engineLog(process.argv.at(-1)));
 
-export const { configure, check, diff, create, read, update, remove } = providerFor(run);
+export const { configure, check, diff, create, read, update, remove } = markingSecrets(providerFor(run));

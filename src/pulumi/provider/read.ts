@@ -28,7 +28,7 @@ async function refresh(request: Request, id: string, outputs: Outputs): Promise<
   }
   request.run.readings.set(`${id} ${request.meta.urn}`, { before: args, drift: found.drift });
   const held = { ...found.held, unfinished: unfinished ?? found.held.unfinished };
-  return { id, props: toOutputs(outputs, connection, held, external) };
+  return { id, props: toOutputs(outputs, connection, held, outputs.__state) };
 }
 
 async function lookUp(request: Request, id: string): Promise<Result> {
@@ -40,5 +40,5 @@ async function lookUp(request: Request, id: string): Promise<Result> {
   const found = await request.lifeCycle(connection, { args, kept: named.kept }).find();
   if (!found) throw new Failure(`Nothing has the ID ${id}`, { advice: "Check the ID, the account and the region." });
   refuseNamesake(id, found.id);
-  return { id: found.id, props: toOutputs(inputs, connection, found, true) };
+  return { id: found.id, props: toOutputs(inputs, connection, found, { external: true }) };
 }

@@ -1,15 +1,22 @@
 import { isContainer } from "../../lifecycle/validate";
 import type { Inputs } from "../format";
+import { secretKeys } from "./secrecy";
 
 /** Makes a function that blanks out the secret arguments of these inputs or outputs, wherever a text repeats them. */
 export function redactor(...bags: Partial<Inputs>[]): (text: string) => string {
-  const names = bags.flatMap((bag) => bag.__converge?.secret ?? []);
+  const names = bags.flatMap(secretKeys);
   const secrets = bags
     .flatMap((bag) => names.flatMap((name) => leaves(bag[name])))
     .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)])
     .sort((a, b) => b.length - a.length);
   if (secrets.length === 0) return (text) => text;
-  return (text) => [...new Set(secrets)].reduce(blankOut, text);
+  // An account that has left a secret list is in no argument any more, and may still be named until its access is gone.
+  const hidesAccounts = secrets.some((secret) => /^\d{12}$/.test(secret));
+  const others = [...new Set(secrets)].filter((secret) => !/^\d{12}$/.test(secret));
+  return (text) => {
+    const blanked = others.reduce(blankOut, text);
+    return hidesAccounts ? blanked.replace(/(?<![\w-])\d{12}(?!\w)/g, "[secret]") : blanked;
+  };
 }
 
 function blankOut(text: string, secret: string): string {

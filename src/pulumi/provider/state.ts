@@ -63,11 +63,12 @@ function withoutDefaults(inputs: Args): Args {
 }
 
 export function toOutputs(
-  { __provider, __converge, __aws, adoptExisting }: Inputs,
+  inputs: Inputs,
   connection: Connection,
   held: Held<Args, unknown>,
-  external?: boolean,
+  { secret, external }: Pick<State, "secret" | "external"> = {},
 ): Outputs {
+  const { __provider, __converge, __aws, adoptExisting } = inputs;
   const args = plain(held.args);
   const { replaced, importId, version, ...meta } = __converge;
   const state: State = {
@@ -76,6 +77,7 @@ export function toOutputs(
     args: Object.keys(args).sort(),
     kept: held.kept,
     unfinished: held.unfinished,
+    secret: secret?.length ? secret : undefined,
     external,
   };
   const own = { __provider, __converge: meta, __aws, __state: state };

@@ -9,13 +9,14 @@ import type { Args } from "./definitions";
 import { recordedOf } from "./diff";
 import { isElsewhere, Request, wrongAccount } from "./request";
 import type { Run } from "./run";
+import { leftoverSecrets } from "./secrecy";
 import { openState, refuseNewerFormat, toOutputs } from "./state";
 
 export function create(run: Run, inputs: Inputs): Promise<dynamic.CreateResult<Outputs>> {
   const request = new Request(run, "create", inputs);
   const { definition, meta, urn } = request;
   run.roster.hold(urn);
-  return write(request, (connection) => {
+  return write(request, {}, (connection) => {
     const { args } = parseArguments(definition, inputs);
     const start = meta.importId ? { kept: definition.fromId(meta.importId).kept, adopt: true } : { kept: {} };
     const lifeCycle = request.lifeCycle(connection, { args, changed: new Set(Object.keys(args)), ...start });
@@ -35,7 +36,7 @@ export function update(
   refuseNewerFormat(olds);
   const request = new Request(run, "update", news, olds);
   const { definition } = request;
-  return write(request, async (connection) => {
+  return write(request, olds, async (connection) => {
     const recorded = recordedOf(request, id, olds);
     if (isElsewhere(connection, recorded)) throw wrongAccount(connection, recorded);
     const { args } = argumentsToReach(definition, news, recorded.args);
@@ -64,13 +65,17 @@ export function remove(run: Run, _id: string, olds: Outputs): Promise<void> {
 /** An error with `id`, `properties` and `reasons` makes the engine save the resource, and show only the reasons. */
 async function write(
   request: Request,
+  olds: Partial<Inputs>,
   work: (connection: Connection) => Promise<Held<Args, unknown>>,
 ): Promise<{ id: string; outs: Outputs }> {
   let partial: { id: string; properties: Outputs } | undefined;
   try {
     return await request.answer(async () => {
       const connection = await request.connect();
-      const store = (held: Held<Args, unknown>): Outputs => toOutputs(request.inputs, connection, held);
+      const store = (held: Held<Args, unknown>): Outputs => {
+        const secret = leftoverSecrets(olds, request.inputs, { ...held.outputs, ...held.args });
+        return toOutputs(request.inputs, connection, held, { secret });
+      };
       const held = await work(connection).catch((error: unknown) => {
         if (error instanceof Unfinished) partial = { id: error.held.id, properties: store(error.held) };
         throw error;
