@@ -40,6 +40,8 @@ export interface Meta {
   importId?: string;
   /** The arguments that hold a secret. The engine hands them over as plain values. */
   secret?: string[];
+  /** The arguments that are unknown outside a preview, which the engine drops. `check` refuses them. */
+  missing?: string[];
   /** Outputs that are sent as inputs only to make them secret: the engine passes secrecy on by key. */
   derived?: string[];
   /** Added by `check`: FORMAT_VERSION. */

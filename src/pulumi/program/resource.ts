@@ -61,6 +61,7 @@ export abstract class ConvergingResource extends pulumi.dynamic.Resource {
       ignoreChanges,
       importId: opts.import,
       secret: secret.then((names) => (names.length > 0 ? names : undefined)),
+      missing: pulumi.runtime.isDryRun() ? undefined : unknownAmong(given),
       derived: shape.derived && [...shape.derived],
     };
     const props = {
@@ -107,6 +108,14 @@ async function secretsAmong(args: pulumi.Inputs): Promise<string[]> {
   const names = Object.keys(args).sort();
   const isSecret = await Promise.all(names.map((name) => pulumi.isSecret(pulumi.output(args[name]))));
   return names.filter((_, index) => isSecret[index]);
+}
+
+async function unknownAmong(args: pulumi.Inputs): Promise<string[] | undefined> {
+  const names = Object.keys(args);
+  // The SDK has no public way to ask.
+  const outputs = names.map((name) => pulumi.output(args[name]) as unknown as { isKnown: Promise<boolean> });
+  const isKnown = await Promise.all(outputs.map((output) => output.isKnown));
+  return isKnown.includes(false) ? names.filter((_, index) => !isKnown[index]) : undefined;
 }
 
 /** A dependency on a component is one on all its children, this resource included. */

@@ -21,6 +21,7 @@ export function check(run: Run, olds: Partial<Inputs>, news: Inputs): Promise<dy
   const request = new Request(run, "check", news, olds);
   const { definition, meta } = request;
   return request.answer(async () => {
+    if (meta.missing) throw missingValues(meta.missing);
     const notes = enrol(request, olds);
     const isNew = Object.keys(olds).length === 0;
     const { args, unknown, problems } = parseArguments(definition, news);
@@ -69,6 +70,17 @@ function enrol({ run, meta, inputs, canConnect }: Request, olds: Partial<Inputs>
   run.current.stack = meta.settings;
   if (canConnect) run.current.providers.set(meta.provider, inputs.__aws);
   return notes;
+}
+
+/**
+ * With `--continue-on-error` the engine plans the dependents of a failed resource without its outputs, and then deletes
+ * as if the program had never given them. A failed check is what stops it.
+ */
+function missingValues(names: string[]): Failure {
+  const list = names.map((name) => `\`${name}\``).join(", ");
+  return new Failure(`There is no value for ${list}, because a resource that it comes from failed or was skipped.`, {
+    advice: "The run stops here, so that nothing is deleted by mistake. Mend that failure first.",
+  });
 }
 
 /** The engine has decided on a replacement without asking `diff`. */
