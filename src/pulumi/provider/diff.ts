@@ -79,7 +79,9 @@ function movesElsewhere(
   olds: Partial<Inputs>,
 ): string[] {
   if (connection && isElsewhere(connection, recorded)) {
-    if (!mayMeanAnotherAccount(olds.__aws ?? {}, inputs.__aws)) throw wrongAccount(connection, recorded);
+    // The settings behind an @pulumi/aws resource cannot be seen, so nothing shows that a move to another account is meant.
+    const isMeant = isOurs(olds) && mayMeanAnotherAccount(olds.__aws, inputs.__aws);
+    if (!isMeant) throw wrongAccount(connection, recorded);
     return ["account"];
   }
   const isKnown = recorded.region !== undefined && inputs.region !== undefined;

@@ -53,7 +53,9 @@ export function openStockState(
   if ("tagsAll" in definition.schema.shape) args.tagsAll = stock.outputs.tagsAll ?? allTags(__aws, args.tags as Tags);
   // A resource that has no object of its own has no ID in Terraform either, and the one in state may be made up.
   const kept = definition.overlays ? {} : definition.fromId(id).kept;
-  return { args, kept, region: (stock.outputs.region as string | null) || undefined };
+  // Without these, other credentials would hand the resource over to a namesake in their account.
+  const [, region, account] = /^arn:[^:]*:[^:]*:([^:]+):(\d{12}):/.exec(String(stock.outputs.arn)) ?? [];
+  return { args, kept, account, region: (stock.outputs.region as string | null) || region };
 }
 
 /** The inputs that @pulumi/aws filled in by itself were never the program's, so leaving them out is no change. */
