@@ -1,0 +1,116 @@
+import { ADMIN, allow, BILLING, declare, furnishedWorlds, READ_ONLY, READINGS } from "../ssoadmin/fixture";
+import { resource, worlds, type Program } from "../support/world";
+import { edits, everyKind } from "./every-kind";
+
+const [startEmpty, start] = [worlds(), furnishedWorlds()];
+
+describe.each(READINGS)("under the %s readings", (_, readings) => {
+  test("renaming every kind of resource at once changes nothing, and the new ones own the objects", async () => {
+    const { aws, stack } = await startEmpty({ readings });
+    const { existing } = everyKind(aws);
+    const { set } = existing;
+    const named = (suffix: string, kinds: object = existing): Program =>
+      Object.fromEntries(Object.entries(kinds).map(([name, { kind, args }]) => [name + suffix, resource(kind, args)]));
+    stack.settings.adoptExisting = true;
+    await stack.deploy(named("-old"));
+    await stack.deploy(named("-new"));
+    expect(edits(aws)).toEqual([]);
+    expect(stack.resources.map(({ name }) => name).sort()).toEqual(Object.keys(named("-new")).sort());
+
+    await stack.deploy(named("-new", { set }));
+    await stack.deploy({});
+    expect([aws.identityCenter.sets(), aws.ecs.services()]).toEqual([[], []]);
+  });
+
+  async function folding() {
+    const world = await start({ readings });
+    const { base, group, accounts, stack, aws } = world;
+    const [inlinePolicy, permissionsBoundary] = [allow("s3:*"), { managedPolicyArn: ADMIN }];
+    const apart = {
+      ...base,
+      read: declare.managed(READ_ONLY),
+      billing: declare.managed(BILLING),
+      audit: declare.customer("audit"),
+      inline: declare.inline(inlinePolicy),
+      boundary: declare.boundary(permissionsBoundary),
+    };
+    await stack.deploy(apart);
+    aws.clearCalls();
+    const set = (managedPolicyArns: string[]) =>
+      declare.set({
+        managedPolicyArns,
+        customerManagedPolicyReferences: [{ name: "audit" }],
+        inlinePolicy,
+        permissionsBoundary,
+      });
+    const all = (accountIds: string[]) =>
+      declare.assignments({ principals: [{ type: "GROUP", id: group }], accountIds });
+    return { ...world, apart, set, all, folded: { set: set([READ_ONLY, BILLING]), all: all(accounts) } };
+  }
+
+  test("folding attachments into the set and assignments into one resource revokes nothing", async () => {
+    const { aws, stack, folded, roles, expectSettled } = await folding();
+    const before = roles();
+    stack.settings.adoptExisting = true;
+    await stack.deploy(folded);
+    expect(edits(aws)).toEqual([]);
+    expect(roles()).toEqual(before);
+    await expectSettled(folded);
+  });
+
+  test("what a folding leaves out is revoked", async () => {
+    const { stack, set, all, accounts, center } = await folding();
+    stack.settings.adoptExisting = true;
+    await stack.deploy({ set: set([READ_ONLY]), all: all(accounts.slice(1)) });
+    expect(center.assignments("Team").map(({ accountId }) => accountId)).toEqual(accounts.slice(1));
+    expect(center.role("Team", accounts[1])!.managedPolicyArns).toEqual([READ_ONLY]);
+  });
+
+  test("without adoptExisting a folding is refused, and both going back and going on work", async () => {
+    const { aws, stack, apart, folded, expectSettled } = await folding();
+    const { access0, access1, access2, ...policies } = apart as Program;
+    for (const half of [
+      { set: folded.set, access0, access1, access2 },
+      { ...policies, all: folded.all },
+    ]) {
+      expect((await stack.up(half)).errors).toMatch(/already[^]*adoptExisting/);
+      await stack.deploy(apart);
+      await expectSettled(apart);
+    }
+    expect((await stack.up(folded)).ok).toBe(false);
+    stack.settings.adoptExisting = true;
+    await stack.deploy(folded);
+    expect(edits(aws)).toEqual([]);
+    await expectSettled(folded);
+  });
+
+  test("unfolding keeps assignments, but takes a set's policies away until their attachments are made", async () => {
+    const { aws, stack, apart, folded, roles, expectSettled } = await folding();
+    const permissions = () => roles().map(({ revision, ...role }) => role);
+    const before = permissions();
+    stack.settings.adoptExisting = true;
+    await stack.deploy(folded);
+    await stack.deploy(apart);
+    expect(edits(aws)).toContain("DetachManagedPolicyFromPermissionSet");
+    expect(edits(aws)).not.toContain("DeleteAccountAssignment");
+    expect(permissions()).toEqual(before);
+    await expectSettled(apart);
+  });
+
+  test("when a list's first entry goes, resources named by index are refused, and adoption removes only that entry", async () => {
+    const { aws, stack, base, roles } = await start({ readings });
+    const listing = (...arns: string[]) => ({
+      ...base,
+      ...Object.fromEntries(arns.map((arn, index) => [`policy${index}`, declare.managed(arn)])),
+    });
+    await stack.deploy(listing(ADMIN, READ_ONLY, BILLING));
+    aws.clearCalls();
+    expect((await stack.up(listing(READ_ONLY, BILLING))).errors).toMatch(/already exists[^]*list index/);
+    expect(edits(aws)).toEqual([]);
+
+    stack.settings.adoptExisting = true;
+    await stack.deploy(listing(READ_ONLY, BILLING));
+    expect(edits(aws)).toEqual(["DetachManagedPolicyFromPermissionSet"]);
+    expect(roles()[0]!.managedPolicyArns).toEqual([READ_ONLY, BILLING]);
+  });
+});
