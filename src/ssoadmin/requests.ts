@@ -1,8 +1,9 @@
 import { isNotFound, type AwsError } from "../aws/errors";
 import type { AwsJob } from "../aws/resource";
 import { Deadline } from "../lifecycle/deadline";
-import { MINUTE, SECOND } from "../lifecycle/duration";
+import { MINUTE } from "../lifecycle/duration";
 import { Failure, OutOfTime } from "../lifecycle/failure";
+import { Pace } from "../lifecycle/pace";
 import type { Patience } from "../lifecycle/retry";
 
 /** The status of a provisioning, an assignment or its removal, all of which are asynchronous. */
@@ -21,8 +22,6 @@ export interface AsyncRequest {
   describe(id: string, waitOut: (error: AwsError) => Patience | undefined): Promise<RequestStatus | undefined>;
 }
 
-const POLL = { first: 250, step: 100, growth: 1.5, longest: 5 * SECOND };
-
 /** Sends a request and follows it until it has SUCCEEDED or FAILED. */
 export async function carryOut(job: AwsJob, request: AsyncRequest): Promise<RequestStatus> {
   const accepted = await request.send();
@@ -33,30 +32,20 @@ export async function carryOut(job: AwsJob, request: AsyncRequest): Promise<Requ
   }
 }
 
-/**
- * Polls share the instance's 20 calls a second, so the first is timed for when the quickest of the latest requests
- * ended, less a little, to notice when AWS gets faster.
- */
 async function follow({ aws, deadline, report }: AwsJob, request: AsyncRequest, id?: string): Promise<RequestStatus> {
   if (!id) throw new Failure("AWS accepted the request but gave it no ID.");
-  const latest = aws.connection.sharedInAccount(`durations ${request.kind}`, (): number[] => []);
+  const pace = aws.connection.sharedInAccount(`pace ${request.kind}`, () => new Pace());
   const sinceSent = new Deadline(deadline.clock, MINUTE);
   const waitOut = (error: AwsError): Patience | undefined =>
     isNotFound(error) ? { waitingFor: `waiting for AWS to show request ${id}`, deadline: sinceSent } : undefined;
 
-  let pause = latest.length > 0 ? Math.min(...latest) * 0.99 : POLL.first;
-  for (let step = POLL.step; ; step *= POLL.growth) {
-    await deadline.pause(Math.min(pause, POLL.longest));
-    const askedAfter = sinceSent.elapsed;
+  return pace.poll(deadline, async () => {
     const status = await request.describe(id, waitOut);
-    if (hasEnded(status)) {
-      if (latest.push(askedAfter) > 16) latest.shift();
-      return status;
-    }
+    if (hasEnded(status)) return status;
     if (deadline.expired) throw new OutOfTime(deadline, `still ${request.waitingFor} (request ${id}).`);
     report.status(request.waitingFor, deadline.remaining);
-    pause = Math.min(step, Math.max(POLL.first, askedAfter / 5));
-  }
+    return undefined;
+  });
 }
 
 function hasEnded(status: RequestStatus | undefined): status is RequestStatus & { Status: "SUCCEEDED" | "FAILED" } {
