@@ -5,6 +5,7 @@ import { idOnSet, instanceOf, parseId, setLabel, type OnSet } from "./arns";
 import { assign, claimOn, isAssigned, unassign, type Assignment, type Principal } from "./assignments";
 import * as fields from "./fields";
 import { belongsToSet, missingSet } from "./on-set";
+import { SetActivity } from "./set-activity";
 
 interface Args extends OnSet, Principal {
   targetId: string;
@@ -59,7 +60,11 @@ export const accountAssignment: AwsResource<Args, object, { isAssigned: boolean 
     const { permissionSetArn } = job.args;
     if (!seen) return [missingSet(permissionSetArn)];
     if (seen.isAssigned) return [];
-    return [{ next: "apply", summary: "assign", apply: () => assign(job, permissionSetArn, assignmentOf(job.args)) }];
+    const apply = async (): Promise<void> => {
+      await SetActivity.of(job, permissionSetArn).takeShape(job);
+      await assign(job, permissionSetArn, assignmentOf(job.args));
+    };
+    return [{ next: "apply", summary: "assign", apply }];
   },
 
   // The request is sent whatever the look shows: a stale one must not leave access in place.

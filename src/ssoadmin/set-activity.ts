@@ -6,6 +6,10 @@ import { Slots } from "../lifecycle/slots";
 
 /** A read this young serves also those who need a fresh one. It is shorter than any pause between two looks. */
 const AS_GOOD_AS_NEW = 100;
+/** How long to hold work back for the sake of others that may join in. */
+const PATIENCE = 2 * SECOND;
+/** Longer than the quiet that a round of provisioning waits for, so that the round goes first. */
+const SHAPING = 200;
 
 /** What this run is doing to one permission set. Its resources share their reads and keep in step through it. */
 export class SetActivity {
@@ -94,12 +98,21 @@ export class SetActivity {
    */
   async settle({ deadline }: AwsJob, quiet: number): Promise<void> {
     const underWay = [...this.openWrites];
-    const patientUntil = this.clock.now() + quiet + 2 * SECOND;
-    const isBusy = (): boolean => this.openReads + this.openWrites.size > 0 || this.clock.now() < this.busyAt + quiet;
+    const patientUntil = this.clock.now() + quiet + PATIENCE;
     for (let pause = 25; !deadline.expired; pause = Math.min(pause * 1.1, SECOND)) {
       const mustWait = underWay.some((write) => this.openWrites.has(write));
-      if (!mustWait && !(isBusy() && this.clock.now() < patientUntil)) return;
+      if (!mustWait && !(this.isBusy(quiet) && this.clock.now() < patientUntil)) return;
       await deadline.pause(pause);
     }
+  }
+
+  /** Holds back a new set's first assignment while policies are arriving: until then they need no provisioning. */
+  async takeShape({ deadline }: AwsJob): Promise<void> {
+    const patientUntil = this.clock.now() + Math.min(PATIENCE, deadline.remaining / 10);
+    while (this.isUnassigned && this.isBusy(SHAPING) && this.clock.now() < patientUntil) await deadline.pause(25);
+  }
+
+  private isBusy(quiet: number): boolean {
+    return this.openReads + this.openWrites.size > 0 || this.clock.now() < this.busyAt + quiet;
   }
 }
