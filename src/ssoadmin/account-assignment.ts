@@ -4,6 +4,7 @@ import type { AwsResource } from "../aws/resource";
 import { idOnSet, instanceOf, parseId, setLabel, type OnSet } from "./arns";
 import { assign, claimOn, isAssigned, unassign, type Assignment, type Principal } from "./assignments";
 import * as fields from "./fields";
+import { GroupListing } from "./group-listing";
 import { belongsToSet, missingSet } from "./on-set";
 import { SetActivity } from "./set-activity";
 
@@ -49,7 +50,11 @@ export const accountAssignment: AwsResource<Args, object, { isAssigned: boolean 
   },
 
   async observe(job) {
-    const found = await isAssigned(job, job.args.permissionSetArn, assignmentOf(job.args)).catch(absent);
+    const [setArn, assignment] = [job.args.permissionSetArn, assignmentOf(job.args)];
+    // `.get()` has no `before`, and may run after a write.
+    const isRefresh = job.action === "refresh" && job.before !== undefined;
+    if (isRefresh && (await GroupListing.shows(job, setArn, assignment))) return { isAssigned: true };
+    const found = await isAssigned(job, setArn, assignment).catch(absent);
     return found === undefined ? undefined : { isAssigned: found };
   },
   exists: (_, seen) => seen.isAssigned,
