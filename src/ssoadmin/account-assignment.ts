@@ -51,6 +51,8 @@ export const accountAssignment: AwsResource<Args, object, { isAssigned: boolean 
 
   async observe(job) {
     const [setArn, assignment] = [job.args.permissionSetArn, assignmentOf(job.args)];
+    const { assignedIn } = SetActivity.of(job, setArn);
+    if (job.action === "create" && assignedIn?.has(assignment.accountId) === false) return { isAssigned: false };
     // `.get()` has no `before`, and may run after a write.
     const isRefresh = job.action === "refresh" && job.before !== undefined;
     if (isRefresh && (await GroupListing.shows(job, setArn, assignment))) return { isAssigned: true };

@@ -57,6 +57,7 @@ export async function assign(job: AwsJob, setArn: string, assignment: Assignment
   const activity = SetActivity.of(job, setArn);
   const status = await slots(job).run(job, () => {
     activity.isUnassigned = false;
+    activity.assignedIn?.add(assignment.accountId);
     return activity.write(() => request(job, setArn, assignment, "assign"));
   });
   if (status.Status === "FAILED") throw new Refusal(status, assignment.accountId);

@@ -15,6 +15,8 @@ const SHAPING = 200;
 export class SetActivity {
   /** This run made the set and has not assigned it, so no account can hold a copy yet. */
   isUnassigned = false;
+  /** If this run made the set: the accounts that it has sent an assignment for. No other can have one yet. */
+  assignedIn?: Set<string>;
   /** This run has seen accounts that are out of date. */
   wasStale = false;
   /** Accounts in which this run has removed an assignment, which may have been the last. */

@@ -45,7 +45,9 @@ export async function createSet(job: AwsJob, input: NewSet): Promise<{ arn: stri
     });
     made = { arn, isOurs: mayHaveLanded && !earlier.includes(arn) };
   }
-  SetActivity.of(job, made.arn).isUnassigned = made.isOurs;
+  const activity = SetActivity.of(job, made.arn);
+  activity.isUnassigned = made.isOurs;
+  activity.assignedIn = made.isOurs ? new Set() : undefined;
   return made;
 }
 
