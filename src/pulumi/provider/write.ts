@@ -40,7 +40,9 @@ export function update(
     const recorded = recordedOf(request, id, olds);
     if (isElsewhere(connection, recorded)) throw wrongAccount(connection, recorded);
     const { args } = argumentsToReach(definition, news, recorded.args);
-    const changed = new Set([...changes(definition, args, recorded.args), ...(recorded.unfinished ?? [])]);
+    // Someone else may have written an ignored argument since the write that did not finish.
+    const leftOver = recorded.unfinished?.filter((name) => !request.meta.ignoreChanges?.includes(name)) ?? [];
+    const changed = new Set([...changes(definition, args, recorded.args), ...leftOver]);
     const resumed = recorded.unfinished !== undefined;
     return request
       .lifeCycle(connection, { args, kept: recorded.kept, before: recorded.args, changed, resumed })
