@@ -5,7 +5,7 @@ import type { Patience } from "../lifecycle/retry";
 import { AlreadyThere } from "../lifecycle/failure";
 import { describeService, isActive } from "./describe";
 import { createRequest, matches } from "./fields";
-import { scratchOf, type Job } from "./job";
+import { leaveCount, scratchOf, type Job } from "./job";
 import { follow, remember } from "./look";
 import { delaysOfWrite, isNameTaken } from "./refusals";
 
@@ -15,6 +15,8 @@ export async function createService(job: Job): Promise<void> {
   const service = await send(job);
   if (!service) return;
   scratchOf(job).reply = service;
+  // The count is set. If the rollout fails, the next run must not send it again over an autoscaler's.
+  leaveCount(job);
   remember(job, service);
   follow(job, service);
 }

@@ -57,6 +57,11 @@ export function isNewcomer(job: Job): boolean {
   return job.action === "create" && !job.before && !scratchOf(job).reply;
 }
 
+/** Takes the count off what this operation writes, and off what the next one sends again if this one fails. */
+export function leaveCount(job: Job): void {
+  job.changed = new Set([...job.changed].filter((name) => name !== "desiredCount"));
+}
+
 export function markStuck({ kept }: Job): void {
   if (kept.rollout) kept.rollout.stuck = true;
 }

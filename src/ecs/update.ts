@@ -4,7 +4,7 @@ import type { Step } from "../lifecycle/definition";
 import { Failure } from "../lifecycle/failure";
 import { controllerOf } from "./args";
 import { controllerAllows, differing, matches, primaryOf, UPDATABLE, updateRequest, type FieldName } from "./fields";
-import { scratchOf, type Job, type Kept } from "./job";
+import { leaveCount, scratchOf, type Job, type Kept } from "./job";
 import { follow } from "./look";
 import { isServiceLinkedRole } from "./names";
 import { toTagList } from "./plain";
@@ -61,7 +61,7 @@ function newChanges({ args, before = args }: Job): FieldName[] {
 function leaveAdoptedCount(job: Job): void {
   const { args, before, changed, report } = job;
   if (!changed.has("desiredCount")) return;
-  job.changed = new Set([...changed].filter((name) => name !== "desiredCount"));
+  leaveCount(job);
   report.warn(
     `${args.name} was taken over with its desired count of ${before?.desiredCount}, which an autoscaler may have set. ` +
       `\`pulumi up --refresh\` scales it to the program's ${args.desiredCount}.`,

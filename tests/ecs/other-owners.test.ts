@@ -21,6 +21,16 @@ test("so does trying again after a failed one", async () => {
   expect(ecs.running("web")).toEqual([v2, v2, v2, v2]);
 });
 
+test("trying again after a failed create undoes neither CI's revision nor an autoscaler's count", async () => {
+  const { ecs, stack, args, v2 } = await start();
+  const taskDefinition = ecs.addTaskDefinition("web", { tasks: "missing image" });
+  const program = web({ ...args, taskDefinition }, { ignoreChanges: ["taskDefinition"] });
+  expect((await stack.up(program)).ok).toBe(false);
+  ecs.updateByHand("web", { taskDefinition: v2, desiredCount: 3 });
+  await stack.deploy(program);
+  expect(ecs.running("web")).toEqual([v2, v2, v2]);
+});
+
 test("a count that the program does not give is never drift", async () => {
   const { ecs, stack, args } = await start();
   const program = web({ ...args, desiredCount: undefined });
