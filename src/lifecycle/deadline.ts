@@ -4,14 +4,15 @@ import type { Clock } from "./clock";
 export class Deadline {
   private readonly startedAt: number;
   private endsAt: number;
-  private excusedUntil: number;
+  /** The spans of time that were given back, in order and without overlap. */
+  private readonly excused: { from: number; until: number }[] = [];
   private passed = false;
 
   constructor(
     readonly clock: Clock,
     readonly allowance: number,
   ) {
-    this.startedAt = this.excusedUntil = clock.now();
+    this.startedAt = clock.now();
     this.endsAt = this.startedAt + allowance;
   }
 
@@ -35,8 +36,16 @@ export class Deadline {
 
   /** Gives back time spent in the queue for a quota. Waits that overlap are given back once. */
   excuse(from: number, until: number): void {
-    if (this.passed || until <= this.excusedUntil) return;
-    this.endsAt += Math.max(0, until - Math.max(from, this.excusedUntil));
-    this.excusedUntil = until;
+    const span = { from: Math.max(from, this.startedAt), until };
+    if (this.passed || span.until <= span.from) return;
+    const first = this.excused.findLastIndex((other) => other.until < span.from) + 1;
+    const touching = this.excused.slice(first).filter((other) => other.from <= until);
+    for (const other of touching) {
+      span.from = Math.min(span.from, other.from);
+      span.until = Math.max(span.until, other.until);
+      this.endsAt -= other.until - other.from;
+    }
+    this.endsAt += span.until - span.from;
+    this.excused.splice(first, touching.length, span);
   }
 }
