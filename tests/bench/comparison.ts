@@ -1,0 +1,133 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import { cache } from "../engine/launchers.js";
+import { Simulator } from "../simulator/index.js";
+import { pulumi, type Style } from "./pulumi.js";
+import { count, type Report, seconds, type Tally, tally } from "./report.js";
+import { installTerraform, terraform } from "./terraform.js";
+import { type Contender, lifelike, organize, policyArns, REQUEST_MS, STEPS, verify } from "./work.js";
+
+export const CONTENDERS = ["terraform", "single", "bulk", "split"];
+
+const TITLES = { single: "Ours, resource for resource", bulk: "Ours, in bulk" };
+const LAST_TERRAFORM_RUN = join(cache, "terraform-results.json");
+/** How many resources the engine works on at once by default. */
+const ENGINE_WIDTH = 4 * availableParallelism();
+
+interface Measure extends Tally {
+  ms: number;
+  /** The least time in which the quotas allow what was asked of AWS. */
+  awsMs: number;
+  assignments: number;
+}
+
+/** Runs the three steps with each chosen contender, and prints the tables. */
+export async function compare(report: Report, chosen: string[]): Promise<void> {
+  const baseline = await terraformBaseline(report, chosen.includes("terraform"));
+  const ours: { style: Style; measures: Measure[]; idle?: Measure[] }[] = [];
+  for (const style of (["single", "bulk"] as const).filter((each) => chosen.includes(each))) {
+    const measures = await runSteps(report, style, (aws) => pulumi(aws, style));
+    const idle = chosen.includes("split")
+      ? await runSteps(
+          report,
+          `${style}, idle`,
+          (aws) => pulumi(aws, style, { idle: true }),
+          () => undefined,
+        )
+      : undefined;
+    ours.push({ style, measures, idle });
+  }
+
+  const figures = ({ calls, provisionings, throttled }: Tally): string[] =>
+    [calls, provisionings, throttled].map(count);
+  report.table(
+    ["Step", "Contender", "Time", "Faster by", "Floor", "Calls", "Provisioning calls", "Throttled"],
+    STEPS.flatMap(({ name, floors }, step) => {
+      const theirs = baseline?.[step];
+      const rows = ours.map(({ style, measures }) => {
+        const [measure, floor, what] = [measures[step]!, floors[style], `${name} (${style})`];
+        const ratio = theirs && theirs.ms / measure.ms;
+        if (ratio) report.require(ratio >= floor, `${what}: ${ratio.toFixed(2)}× is below the floor of ${floor}×.`);
+        report.requireFewThrottled(what, measure);
+        const faster = ratio ? `${ratio.toFixed(1)}×` : "";
+        return [name, TITLES[style], seconds(measure.ms), faster, `${floor}×`, ...figures(measure)];
+      });
+      return theirs ? [[name, "Terraform", seconds(theirs.ms), "", "", ...figures(theirs)], ...rows] : rows;
+    }),
+  );
+
+  const split = STEPS.flatMap(({ name }, step) =>
+    ours.flatMap(({ style, measures, idle }) =>
+      idle ? [[name, TITLES[style], ...splitOf(style, measures[step]!, idle[step]!).map(seconds)]] : [],
+    ),
+  );
+  if (split.length > 0) {
+    report.table(["Step", "Contender", "Time", "AWS", "Engine's work", "Engine's parallelism", "The rest"], split);
+  }
+}
+
+function splitOf(style: Style, { ms, awsMs, assignments }: Measure, idle: Measure): number[] {
+  // A single assignment occupies one of the engine's places for as long as its request is open.
+  const narrowMs = style === "single" ? Math.max(0, inTurns(assignments, ENGINE_WIDTH) - awsMs) : 0;
+  return [ms, awsMs, idle.ms, narrowMs, ms - awsMs - idle.ms - narrowMs];
+}
+
+const inTurns = (requests: number, atOnce: number): number => Math.ceil(requests / atOnce) * REQUEST_MS;
+
+async function terraformBaseline(report: Report, isChosen: boolean): Promise<Measure[] | undefined> {
+  if (isChosen) {
+    report.text(`Against ${installTerraform()}.`);
+    writeFileSync(LAST_TERRAFORM_RUN, JSON.stringify(await runSteps(report, "terraform", terraform)));
+  } else if (existsSync(LAST_TERRAFORM_RUN)) {
+    report.text("Terraform's figures are from its last run in this checkout.");
+  } else {
+    return void report.text("Terraform has not run in this checkout, so the floors are not checked.");
+  }
+  return JSON.parse(readFileSync(LAST_TERRAFORM_RUN, "utf8"));
+}
+
+async function runSteps(
+  report: Report,
+  title: string,
+  setUp: (aws: Simulator) => Promise<Contender>,
+  check = verify,
+): Promise<Measure[]> {
+  const aws = lifelike(await Simulator.start());
+  let contender: Contender | undefined;
+  try {
+    const arranged = organize(aws, 4, 25);
+    contender = await setUp(aws);
+    const measures: Measure[] = [];
+    for (const { name, policies } of STEPS) {
+      const work = { ...arranged, policies: policyArns(policies) };
+      aws.clearCalls();
+      const startedAt = performance.now();
+      await contender.apply(work);
+      const ms = performance.now() - startedAt;
+      check(aws, work);
+      report.progress(`${name} (${title})`, ms, aws.calls);
+      measures.push({ ms, ...tally(aws.calls), ...demandOn(aws) });
+    }
+    return measures;
+  } finally {
+    await contender?.cleanup();
+    await aws.stop();
+  }
+}
+
+/** Polls are left out of the calls, and a set counts as provisioned once, so that waste never counts as AWS's time. */
+function demandOn(aws: Simulator): Pick<Measure, "awsMs" | "assignments"> {
+  const { callsPerSecond, openAssignments, openProvisionings } = aws.identityCenter.limits;
+  const served = aws.calls.filter(({ service, error }) => service === "ssoadmin" && !error);
+  const to = (name: string): typeof served => served.filter(({ operation }) => operation === name);
+  const assignments = to("CreateAccountAssignment").length;
+  const sets = new Set(to("ProvisionPermissionSet").map(({ input }) => input.PermissionSetArn)).size;
+  const calls = served.filter(({ operation }) => !operation.endsWith("Status")).length;
+  // The first second's worth of calls is a burst.
+  const callsMs = (calls / callsPerSecond - 1) * 1000;
+  return {
+    assignments,
+    awsMs: Math.max(callsMs, inTurns(assignments, openAssignments), inTurns(sets, openProvisionings)),
+  };
+}

@@ -1,0 +1,56 @@
+import { execFileSync } from "node:child_process";
+import { availableParallelism, cpus, totalmem } from "node:os";
+import { parseArgs } from "node:util";
+import { findEngine } from "../engine/index.js";
+import { cache } from "../engine/launchers.js";
+import { compare, CONTENDERS } from "./comparison.js";
+import { Report } from "./report.js";
+import { scale, SCALE_PARTS } from "./scale/index.js";
+
+const GROUPS = new Map([
+  ["comparison", CONTENDERS],
+  ["ours", CONTENDERS.filter((name) => name !== "terraform")],
+  ["scale", SCALE_PARTS],
+]);
+const PARTS = [...CONTENDERS, ...SCALE_PARTS];
+
+const USAGE = `Usage: npm run bench -- [--only NAME,...] [--small] [--calls]
+  --only   ${[...GROUPS].map(([group, parts]) => `${group} (${parts.join(", ")})`).join("\n           ")}
+  --small  runs each scale scenario at its smallest size only
+  --calls  lists each step's calls by operation`;
+
+function readFlags(): { chosen: string[]; small: boolean; calls: boolean } {
+  try {
+    const flag = { type: "boolean", default: false } as const;
+    const { only, ...flags } = parseArgs({ options: { only: { type: "string" }, small: flag, calls: flag } }).values;
+    const chosen = only?.split(",").flatMap((name) => GROUPS.get(name) ?? name) ?? PARTS;
+    const unknown = chosen.find((name) => !PARTS.includes(name));
+    if (unknown !== undefined) throw new Error(`The benchmark has no part "${unknown}".`);
+    if (chosen.includes("split") && !chosen.includes("single") && !chosen.includes("bulk")) {
+      throw new Error("`split` needs `single` or `bulk`.");
+    }
+    return { chosen, ...flags };
+  } catch (error) {
+    console.error(`${(error as Error).message}\n${USAGE}`);
+    process.exit(2);
+  }
+}
+
+async function describeMachine(): Promise<string> {
+  const env = { PULUMI_SKIP_UPDATE_CHECK: "true", PULUMI_HOME: cache };
+  const engine = execFileSync(await findEngine(), ["version"], { env, encoding: "utf8" }).trim();
+  const hardware = `${availableParallelism()} cores (${cpus()[0]?.model.trim()}), ${Math.round(totalmem() / 2 ** 30)} GB`;
+  return `Measured on ${hardware}, with Node.js ${process.version} and Pulumi ${engine}.`;
+}
+
+async function main(): Promise<void> {
+  const { chosen, small, calls } = readFlags();
+  const report = new Report(calls);
+  report.text(await describeMachine());
+  if (CONTENDERS.some((name) => chosen.includes(name))) await compare(report, chosen);
+  await scale(report, chosen, { small });
+  for (const miss of report.misses) console.error(`Missed: ${miss}`);
+  process.exitCode = report.misses.length > 0 ? 1 : 0;
+}
+
+void main();

@@ -1,0 +1,100 @@
+import { SetActivity } from "../../src/ssoadmin/set-activity";
+import { declare } from "../ssoadmin/fixture";
+import { VirtualClock } from "../support/virtual-clock";
+import { attachments, lifelikeWorlds, singleAssignments } from "./arrange";
+
+const start = lifelikeWorlds();
+
+test("a preview with no change costs one look-up of stale accounts for each set", async () => {
+  const { aws, stack, base, given } = await start();
+  const program = { ...base, ...attachments(10), other: declare.set({ name: "Other" }) };
+  for (const name of ["set", "other"] as const)
+    Object.assign(program[name]!.args, { instanceArn: aws.identityCenter.instanceArn });
+  await given(program);
+  expect(await stack.preview(program)).toMatchObject({ ok: true, changes: {} });
+  const calls = aws.calls.filter(({ service }) => service === "ssoadmin");
+  expect(calls.map(({ input }) => input.ProvisioningStatus)).toEqual(
+    Array(2).fill("LATEST_PERMISSION_SET_NOT_PROVISIONED"),
+  );
+});
+
+test("a set's attachments share one list in a refresh", async () => {
+  const { aws, stack, base, given } = await start();
+  await given({ ...base, ...attachments(10) });
+  expect((await stack.refresh()).changes).toEqual({});
+  expect(aws.callsTo("ListManagedPoliciesInPermissionSet")).toHaveLength(1);
+});
+
+describe("a refresh of a group's single assignments", () => {
+  async function arrange() {
+    const world = await start();
+    const accountIds = world.organization.addAccounts(20);
+    await world.given({ set: declare.set(), ...singleAssignments(world.group, accountIds) });
+    const lost = accountIds[12]!;
+    world.center.unassign("Team", lost, world.group);
+    const expectLossFound = async () =>
+      expect(await world.stack.refresh()).toEqual(
+        expect.objectContaining({ ok: true, changes: { [`access${lost}`]: "delete" } }),
+      );
+    return { ...world, expectLossFound };
+  }
+
+  test("takes most of them from the group's list, and finds the one that is gone", async () => {
+    const { aws, expectLossFound } = await arrange();
+    await expectLossFound();
+    expect(aws.callsTo("ListAccountAssignmentsForPrincipal")).toHaveLength(1);
+    expect(aws.callsTo("ListAccountAssignments").length).toBeLessThan(10);
+  });
+
+  test("reads no more of a long list than its own size warrants", async () => {
+    const { aws, center, organization, group, expectLossFound } = await arrange();
+    center.assign(center.createSet("Everywhere"), organization.addAccounts(1000), group);
+    await expectLossFound();
+    expect(aws.callsTo("ListAccountAssignmentsForPrincipal")).toHaveLength(4);
+  });
+
+  test("does without a list that it may not read", async () => {
+    const { aws, expectLossFound } = await arrange();
+    const kind = { type: "AccessDeniedException", message: "" };
+    const fault = aws.faults.add({ operation: "ListAccountAssignmentsForPrincipal", times: Infinity, kind });
+    await expectLossFound();
+    expect(fault.fired).toBe(1);
+  });
+});
+
+describe("a shared read", () => {
+  function arrange() {
+    const clock = new VirtualClock();
+    const connection = { sharedInAccount: (_: string, make: () => unknown) => make() };
+    const job: any = { aws: { connection }, deadline: { clock }, fresh: false };
+    const activity = SetActivity.of(job, "set");
+    const aws = { value: "old", reads: 0 };
+    const read = (ms = 10) =>
+      activity.read(job, "key", async () => {
+        const { value } = aws;
+        aws.reads++;
+        await clock.sleep(ms);
+        return value;
+      });
+    return { clock, activity, aws, read };
+  }
+
+  test.each(["succeeds", "seems to fail"])("does not outlive a write that %s", async (outcome) => {
+    const { activity, aws, read } = arrange();
+    expect([await read(), await read(), aws.reads]).toEqual(["old", "old", 1]);
+    const write = async () => {
+      aws.value = "new";
+      if (outcome !== "succeeds") throw new Error("No answer.");
+    };
+    await activity.edit(write).catch(() => undefined);
+    expect(await read()).toBe("new");
+  });
+
+  test("does not outlive a write during which it began", async () => {
+    const { clock, activity, aws, read } = arrange();
+    const write = activity.edit(() => clock.sleep(100).then(() => (aws.value = "new")));
+    const slow = read(500);
+    await write;
+    expect([await read(), await slow, await read()]).toEqual(["new", "old", "new"]);
+  });
+});
