@@ -34,12 +34,18 @@ export interface CommonArgs {
   region?: pulumi.Input<string | undefined>;
 }
 
+/** The options of every resource of this package. */
+export interface ResourceOptions extends pulumi.CustomResourceOptions {
+  /** Providers by package, as a component is given them. The one for `aws` is used, and children inherit them all. */
+  providers?: pulumi.ComponentResourceOptions["providers"];
+}
+
 /** The base of every resource class. It runs in the program, and only gathers what the provider will need. */
 export abstract class ConvergingResource extends pulumi.dynamic.Resource {
   /** The region that the resource is in. */
   public readonly region!: pulumi.Output<string>;
 
-  protected constructor(shape: Shape, name: string, args: object = {}, opts: pulumi.CustomResourceOptions = {}) {
+  protected constructor(shape: Shape, name: string, args: object = {}, opts: ResourceOptions = {}) {
     const [module, type] = `aws-converge/${shape.kind}`.split(":") as [string, string];
     const provider = awsProviderOf(name, opts);
     const tagged = shape.outputs.includes("tagsAll");

@@ -1,6 +1,12 @@
 import type * as stock from "@pulumi/aws/ecs/service";
 import type * as pulumi from "@pulumi/pulumi";
-import { ConvergingResource, hasShape, type CommonArgs, type Shape } from "../../program/resource";
+import {
+  ConvergingResource,
+  hasShape,
+  type CommonArgs,
+  type ResourceOptions,
+  type Shape,
+} from "../../program/resource";
 
 type Stock = stock.Service;
 /** An output that @pulumi/aws 6 has no type for. */
@@ -120,7 +126,7 @@ export class Service extends ConvergingResource {
     name: string,
     id: pulumi.Input<pulumi.ID>,
     state?: stock.ServiceState,
-    opts?: pulumi.CustomResourceOptions,
+    opts?: ResourceOptions,
   ): Service {
     return new Service(name, state, { ...opts, id });
   }
@@ -170,7 +176,7 @@ export class Service extends ConvergingResource {
   public readonly vpcLatticeConfigurations!: Stock["vpcLatticeConfigurations"];
   public readonly waitForSteadyState!: Stock["waitForSteadyState"];
 
-  constructor(name: string, args?: ServiceArgs, opts?: pulumi.CustomResourceOptions) {
+  constructor(name: string, args?: ServiceArgs, opts?: ResourceOptions) {
     super(shape, name, args, opts);
     this.arn = this.knownFromId(this.arn, (id) => (id.startsWith("arn:") ? id : undefined));
     // Scaling targets and alarms refer to the service by name, and would show as replaced if it were unknown.

@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type * as stock from "@pulumi/aws/ssoadmin/accountAssignment";
-import { hasShape, type Shape } from "../../program/resource";
+import { hasShape, type ResourceOptions, type Shape } from "../../program/resource";
 import { SET_OUTPUTS, SetResource, type SetArgs } from "./common";
 
 /** The arguments of `aws.ssoadmin.AccountAssignment`, with `instanceArn` optional. */
@@ -23,7 +23,7 @@ export class AccountAssignment extends SetResource {
   /** Always `AWS_ACCOUNT`. */
   public readonly targetType!: pulumi.Output<string>;
 
-  constructor(name: string, args: AccountAssignmentArgs, opts?: pulumi.CustomResourceOptions) {
+  constructor(name: string, args: AccountAssignmentArgs, opts?: ResourceOptions) {
     super(SHAPE, name, args, opts);
   }
 
@@ -35,7 +35,7 @@ export class AccountAssignment extends SetResource {
     name: string,
     id: pulumi.Input<pulumi.ID>,
     state?: Partial<AccountAssignmentArgs>,
-    opts?: pulumi.CustomResourceOptions,
+    opts?: ResourceOptions,
   ): AccountAssignment {
     return new AccountAssignment(name, state as AccountAssignmentArgs, { ...opts, id });
   }

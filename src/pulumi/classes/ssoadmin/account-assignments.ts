@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { hasShape, type Shape } from "../../program/resource";
+import { hasShape, type ResourceOptions, type Shape } from "../../program/resource";
 import { SET_OUTPUTS, SetResource, type SetArgs } from "./common";
 
 /** A user or a group, by `id` or by `name`. */
@@ -75,7 +75,7 @@ export class AccountAssignments extends SetResource {
   /** The most assignments that one update may remove. */
   public readonly maxRemovals!: pulumi.Output<number | undefined>;
 
-  constructor(name: string, args: AccountAssignmentsArgs, opts?: pulumi.CustomResourceOptions) {
+  constructor(name: string, args: AccountAssignmentsArgs, opts?: ResourceOptions) {
     super(SHAPE, name, args, opts);
   }
 
@@ -84,7 +84,7 @@ export class AccountAssignments extends SetResource {
     name: string,
     id: pulumi.Input<pulumi.ID>,
     state?: Partial<AccountAssignmentsArgs>,
-    opts?: pulumi.CustomResourceOptions,
+    opts?: ResourceOptions,
   ): AccountAssignments {
     return new AccountAssignments(name, state as AccountAssignmentsArgs, { ...opts, id });
   }

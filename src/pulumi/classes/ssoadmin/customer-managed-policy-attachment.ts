@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type * as stock from "@pulumi/aws/ssoadmin/customerManagedPolicyAttachment";
-import { hasShape, type Shape } from "../../program/resource";
+import { hasShape, type ResourceOptions, type Shape } from "../../program/resource";
 import { DELIVERY_OUTPUTS, DeliveringResource, type SetArgs, type PolicyReference } from "./common";
 
 /** The arguments of `aws.ssoadmin.CustomerManagedPolicyAttachment`, with `instanceArn` optional. */
@@ -21,7 +21,7 @@ export class CustomerManagedPolicyAttachment extends DeliveringResource {
   /** The policy's name and path. */
   public readonly customerManagedPolicyReference!: pulumi.Output<PolicyReference>;
 
-  constructor(name: string, args: CustomerManagedPolicyAttachmentArgs, opts?: pulumi.CustomResourceOptions) {
+  constructor(name: string, args: CustomerManagedPolicyAttachmentArgs, opts?: ResourceOptions) {
     super(SHAPE, name, args, opts);
   }
 
@@ -30,7 +30,7 @@ export class CustomerManagedPolicyAttachment extends DeliveringResource {
     name: string,
     id: pulumi.Input<pulumi.ID>,
     state?: Partial<CustomerManagedPolicyAttachmentArgs>,
-    opts?: pulumi.CustomResourceOptions,
+    opts?: ResourceOptions,
   ): CustomerManagedPolicyAttachment {
     return new CustomerManagedPolicyAttachment(name, state as CustomerManagedPolicyAttachmentArgs, { ...opts, id });
   }

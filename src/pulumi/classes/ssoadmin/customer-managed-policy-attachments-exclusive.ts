@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { hasShape, type Shape } from "../../program/resource";
+import { hasShape, type ResourceOptions, type Shape } from "../../program/resource";
 import {
   DELIVERY_OUTPUTS,
   DeliveringResource,
@@ -31,7 +31,7 @@ export class CustomerManagedPolicyAttachmentsExclusive extends DeliveringResourc
   /** The limits that the program gave. */
   public readonly timeouts!: pulumi.Output<Timeouts | undefined>;
 
-  constructor(name: string, args: CustomerManagedPolicyAttachmentsExclusiveArgs, opts?: pulumi.CustomResourceOptions) {
+  constructor(name: string, args: CustomerManagedPolicyAttachmentsExclusiveArgs, opts?: ResourceOptions) {
     super(SHAPE, name, args, opts);
   }
 
@@ -40,7 +40,7 @@ export class CustomerManagedPolicyAttachmentsExclusive extends DeliveringResourc
     name: string,
     id: pulumi.Input<pulumi.ID>,
     state?: Partial<CustomerManagedPolicyAttachmentsExclusiveArgs>,
-    opts?: pulumi.CustomResourceOptions,
+    opts?: ResourceOptions,
   ): CustomerManagedPolicyAttachmentsExclusive {
     return new CustomerManagedPolicyAttachmentsExclusive(name, state as CustomerManagedPolicyAttachmentsExclusiveArgs, {
       ...opts,

@@ -8,4 +8,14 @@ export * from "./permission-set";
 export * from "./permission-set-inline-policy";
 export * from "./permissions-boundary-attachment";
 export * from "./provisioning";
-export type { Boundary, BoundaryArgs, PolicyReference, PolicyReferenceArgs, Timeouts } from "./common";
+export type {
+  Boundary,
+  BoundaryArgs,
+  DeliveringResource,
+  ExclusiveArgs,
+  PolicyReference,
+  PolicyReferenceArgs,
+  SetArgs,
+  SetResource,
+  Timeouts,
+} from "./common";

@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type * as stock from "@pulumi/aws/ssoadmin/managedPolicyAttachment";
-import { hasShape, type Shape } from "../../program/resource";
+import { hasShape, type ResourceOptions, type Shape } from "../../program/resource";
 import { DELIVERY_OUTPUTS, DeliveringResource, type SetArgs } from "./common";
 
 /** The arguments of `aws.ssoadmin.ManagedPolicyAttachment`, with `instanceArn` optional. */
@@ -22,7 +22,7 @@ export class ManagedPolicyAttachment extends DeliveringResource {
   /** The policy's name. */
   public readonly managedPolicyName!: pulumi.Output<string>;
 
-  constructor(name: string, args: ManagedPolicyAttachmentArgs, opts?: pulumi.CustomResourceOptions) {
+  constructor(name: string, args: ManagedPolicyAttachmentArgs, opts?: ResourceOptions) {
     super(SHAPE, name, args, opts);
     this.managedPolicyName = this.knownFromId(this.managedPolicyName, (id) => /([^/]+),arn:.*,arn:/.exec(id)?.[1]);
   }
@@ -32,7 +32,7 @@ export class ManagedPolicyAttachment extends DeliveringResource {
     name: string,
     id: pulumi.Input<pulumi.ID>,
     state?: Partial<ManagedPolicyAttachmentArgs>,
-    opts?: pulumi.CustomResourceOptions,
+    opts?: ResourceOptions,
   ): ManagedPolicyAttachment {
     return new ManagedPolicyAttachment(name, state as ManagedPolicyAttachmentArgs, { ...opts, id });
   }

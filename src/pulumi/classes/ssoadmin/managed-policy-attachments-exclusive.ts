@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { hasShape, type Shape } from "../../program/resource";
+import { hasShape, type ResourceOptions, type Shape } from "../../program/resource";
 import { DELIVERY_OUTPUTS, DeliveringResource, type ExclusiveArgs, type Timeouts } from "./common";
 
 /** The arguments of `aws.ssoadmin.ManagedPolicyAttachmentsExclusive`, with `instanceArn` optional. */
@@ -24,7 +24,7 @@ export class ManagedPolicyAttachmentsExclusive extends DeliveringResource {
   /** The limits that the program gave. */
   public readonly timeouts!: pulumi.Output<Timeouts | undefined>;
 
-  constructor(name: string, args: ManagedPolicyAttachmentsExclusiveArgs, opts?: pulumi.CustomResourceOptions) {
+  constructor(name: string, args: ManagedPolicyAttachmentsExclusiveArgs, opts?: ResourceOptions) {
     super(SHAPE, name, args, opts);
   }
 
@@ -33,7 +33,7 @@ export class ManagedPolicyAttachmentsExclusive extends DeliveringResource {
     name: string,
     id: pulumi.Input<pulumi.ID>,
     state?: Partial<ManagedPolicyAttachmentsExclusiveArgs>,
-    opts?: pulumi.CustomResourceOptions,
+    opts?: ResourceOptions,
   ): ManagedPolicyAttachmentsExclusive {
     return new ManagedPolicyAttachmentsExclusive(name, state as ManagedPolicyAttachmentsExclusiveArgs, { ...opts, id });
   }

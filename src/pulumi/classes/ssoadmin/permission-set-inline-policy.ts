@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type * as stock from "@pulumi/aws/ssoadmin/permissionSetInlinePolicy";
-import { hasShape, type Shape } from "../../program/resource";
+import { hasShape, type ResourceOptions, type Shape } from "../../program/resource";
 import { DELIVERY_OUTPUTS, DeliveringResource, type SetArgs } from "./common";
 
 /** The arguments of `aws.ssoadmin.PermissionSetInlinePolicy`, with `instanceArn` optional. */
@@ -24,7 +24,7 @@ export class PermissionSetInlinePolicy extends DeliveringResource {
   /** The policy, as compact JSON. */
   public readonly inlinePolicy!: pulumi.Output<string>;
 
-  constructor(name: string, args: PermissionSetInlinePolicyArgs, opts?: pulumi.CustomResourceOptions) {
+  constructor(name: string, args: PermissionSetInlinePolicyArgs, opts?: ResourceOptions) {
     super(SHAPE, name, args, opts);
   }
 
@@ -33,7 +33,7 @@ export class PermissionSetInlinePolicy extends DeliveringResource {
     name: string,
     id: pulumi.Input<pulumi.ID>,
     state?: Partial<PermissionSetInlinePolicyArgs>,
-    opts?: pulumi.CustomResourceOptions,
+    opts?: ResourceOptions,
   ): PermissionSetInlinePolicy {
     return new PermissionSetInlinePolicy(name, state as PermissionSetInlinePolicyArgs, { ...opts, id });
   }

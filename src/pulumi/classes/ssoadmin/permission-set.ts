@@ -1,6 +1,12 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type * as stock from "@pulumi/aws/ssoadmin/permissionSet";
-import { ConvergingResource, hasShape, type CommonArgs, type Shape } from "../../program/resource";
+import {
+  ConvergingResource,
+  hasShape,
+  type CommonArgs,
+  type ResourceOptions,
+  type Shape,
+} from "../../program/resource";
 import type { Boundary, BoundaryArgs, PolicyReference, PolicyReferenceArgs } from "./common";
 
 /** The arguments of `aws.ssoadmin.PermissionSet`, with `instanceArn` optional, and the set's policies. */
@@ -79,7 +85,7 @@ export class PermissionSet extends ConvergingResource {
   /** The accounts that were out of date at the last `up` or `refresh`. Empty when all is well. */
   public readonly accountIdsNotProvisioned!: pulumi.Output<string[]>;
 
-  constructor(name: string, args?: PermissionSetArgs, opts?: pulumi.CustomResourceOptions) {
+  constructor(name: string, args?: PermissionSetArgs, opts?: ResourceOptions) {
     super(SHAPE, name, args, opts);
     this.arn = this.knownFromId(this.arn, (id) => /^(arn:.*),arn:/.exec(id)?.[1]);
   }
@@ -89,7 +95,7 @@ export class PermissionSet extends ConvergingResource {
     name: string,
     id: pulumi.Input<pulumi.ID>,
     state?: Partial<PermissionSetArgs>,
-    opts?: pulumi.CustomResourceOptions,
+    opts?: ResourceOptions,
   ): PermissionSet {
     return new PermissionSet(name, state as PermissionSetArgs, { ...opts, id });
   }

@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type * as stock from "@pulumi/aws/ssoadmin/permissionsBoundaryAttachment";
-import { hasShape, type Shape } from "../../program/resource";
+import { hasShape, type ResourceOptions, type Shape } from "../../program/resource";
 import { DELIVERY_OUTPUTS, DeliveringResource, type SetArgs, type Boundary } from "./common";
 
 /** The arguments of `aws.ssoadmin.PermissionsBoundaryAttachment`, with `instanceArn` optional. */
@@ -21,7 +21,7 @@ export class PermissionsBoundaryAttachment extends DeliveringResource {
   /** The policy that serves as the boundary. */
   public readonly permissionsBoundary!: pulumi.Output<Boundary>;
 
-  constructor(name: string, args: PermissionsBoundaryAttachmentArgs, opts?: pulumi.CustomResourceOptions) {
+  constructor(name: string, args: PermissionsBoundaryAttachmentArgs, opts?: ResourceOptions) {
     super(SHAPE, name, args, opts);
   }
 
@@ -30,7 +30,7 @@ export class PermissionsBoundaryAttachment extends DeliveringResource {
     name: string,
     id: pulumi.Input<pulumi.ID>,
     state?: Partial<PermissionsBoundaryAttachmentArgs>,
-    opts?: pulumi.CustomResourceOptions,
+    opts?: ResourceOptions,
   ): PermissionsBoundaryAttachment {
     return new PermissionsBoundaryAttachment(name, state as PermissionsBoundaryAttachmentArgs, { ...opts, id });
   }

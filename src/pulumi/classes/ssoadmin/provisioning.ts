@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { hasShape, type Shape } from "../../program/resource";
+import { hasShape, type ResourceOptions, type Shape } from "../../program/resource";
 import { DELIVERY_OUTPUTS, DeliveringResource, type SetArgs } from "./common";
 
 /** Only `permissionSetArn` is needed. */
@@ -16,7 +16,7 @@ const SHAPE: Shape = {
  * @example new ssoadmin.Provisioning("admin", { permissionSetArn: set.arn });
  */
 export class Provisioning extends DeliveringResource {
-  constructor(name: string, args: ProvisioningArgs, opts?: pulumi.CustomResourceOptions) {
+  constructor(name: string, args: ProvisioningArgs, opts?: ResourceOptions) {
     super(SHAPE, name, args, opts);
   }
 
@@ -25,7 +25,7 @@ export class Provisioning extends DeliveringResource {
     name: string,
     id: pulumi.Input<pulumi.ID>,
     state?: Partial<ProvisioningArgs>,
-    opts?: pulumi.CustomResourceOptions,
+    opts?: ResourceOptions,
   ): Provisioning {
     return new Provisioning(name, state as ProvisioningArgs, { ...opts, id });
   }
