@@ -1,6 +1,7 @@
 name: fargate-service
 description: A Fargate service behind a load balancer, deployed together with its new roles
 runtime: nodejs
+main: index.ts
 config:
   imageTag:
     type: string

@@ -1,6 +1,7 @@
 name: govcloud-fips
 description: Identity Center in GovCloud with FIPS on, reached through an Identity Center login and two roles
 runtime: nodejs
+main: index.ts
 config:
   aws:region: us-gov-west-1
   aws:useFipsEndpoint: true
