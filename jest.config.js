@@ -6,5 +6,7 @@ module.exports = {
   setupFiles: ["<rootDir>/tests/jest-setup.js"],
   // Pulumi's SDK keeps using its globals after a test file has ended.
   testEnvironmentOptions: { globalsCleanup: "off" },
+  // Jest would leave one core for itself, and so run one file at a time on two. Engine tests spend much time waiting.
+  maxWorkers: Math.min(require("node:os").availableParallelism(), 8),
   testTimeout: 240_000,
 };

@@ -1,4 +1,5 @@
 import { execFileSync, spawn } from "node:child_process";
+import { basename } from "node:path";
 
 export interface Result {
   /** -1 when the command was killed. */
@@ -38,7 +39,7 @@ export function startCommand(
     });
   }
 
-  const failure = (what: string) => new Error(`\`pulumi ${args.join(" ")}\` ${what}:\n${printed.output}`);
+  const failure = (what: string) => new Error(`\`${basename(file)} ${args.join(" ")}\` ${what}:\n${printed.output}`);
   const kill = () => child.pid && child.exitCode === null && child.signalCode === null && killTree(child.pid);
   const result = new Promise<Result>((resolve, reject) => {
     const deadline = setTimeout(() => {

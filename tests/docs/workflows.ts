@@ -1,0 +1,41 @@
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { parse } from "yaml";
+import { startCommand } from "../engine/command";
+import type { Project } from "../engine";
+import { checkout } from "../engine/launchers";
+
+const directory = join(checkout, "examples/pipelines/.github/workflows");
+
+export const WORKFLOW_FILES = readdirSync(directory).map((file) => join(directory, file));
+
+interface Step {
+  name?: string;
+  run?: string;
+  shell?: string;
+  if?: string;
+}
+
+/**
+ * Runs a workflow's named shell steps as GitHub's runner does. The unnamed ones install and sign in, which the project
+ * has done. After a failure, only steps with `!cancelled()` run.
+ */
+export async function runWorkflow(project: Project, job: string) {
+  const { steps }: { steps: Step[] } = parse(readFileSync(join(directory, `${job}.yml`), "utf8")).jobs[job];
+  const GITHUB_OUTPUT = join(project.home, "step-outputs");
+  const PATH = [dirname(project.engine), project.env.PATH].join(delimiter);
+  const env = { ...project.env, PATH, GITHUB_OUTPUT, STACK: project.stack, CI: "true" };
+  writeFileSync(GITHUB_OUTPUT, "");
+
+  const failed: string[] = [];
+  let log = "";
+  for (const { name, run, shell, if: condition } of steps) {
+    if (!name || !run || (failed.length > 0 && !condition?.includes("!cancelled()"))) continue;
+    const flags = shell === "bash" ? ["--noprofile", "--norc", "-eo", "pipefail"] : ["-e"];
+    const step = await startCommand("bash", [...flags, "-c", run], { cwd: project.dir, env, deadlineMs: 120_000 });
+    if (step.code !== 0) failed.push(name);
+    log += step.output;
+  }
+  const outputs = [...readFileSync(GITHUB_OUTPUT, "utf8").matchAll(/^(\w+)=(.*)$/gm)];
+  return { failed, log, outputs: Object.fromEntries(outputs.map(([, key, value]) => [key, value])) };
+}
