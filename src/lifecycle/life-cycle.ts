@@ -118,11 +118,17 @@ export class LifeCycle<Args, Kept, Seen, Env> {
   }
 
   private reachProgram(): Promise<void> {
+    const { definition, job, progress } = this;
+    // A create may have had to wait. What turns up before it has done anything is not of its making.
+    const isUnclaimed = (): boolean => job.action === "create" && !job.before && progress.applied.size === 0;
     return converge(
-      this.job,
-      this.progress,
+      job,
+      progress,
       () => this.look(),
-      (seen) => this.definition.gaps(this.job, seen),
+      (seen) => {
+        if (isUnclaimed() && this.exists()) throw new AlreadyThere();
+        return definition.gaps(job, seen);
+      },
     );
   }
 

@@ -1,16 +1,14 @@
 import type { PermissionSet } from "@aws-sdk/client-sso-admin";
 import { z } from "zod";
-import { absent } from "../aws/errors";
 import type { AwsJob, AwsResource } from "../aws/resource";
 import { tagFields } from "../aws/tag-schema";
-import { recordTags, sameTags, tagChanges, type Tagged, type Tags } from "../aws/tags";
-import { changes } from "../lifecycle/compare";
-import type { Gap, Step } from "../lifecycle/definition";
+import { recordTags, sameTags, type Tagged, type Tags } from "../aws/tags";
+import type { Step } from "../lifecycle/definition";
 import { MINUTE } from "../lifecycle/duration";
 import { AlreadyThere } from "../lifecycle/failure";
 import { describeSet } from "./api";
-import { address, idOnSet, instanceOf, parseId } from "./arns";
-import { deliveryGaps, deliveryIsDue, deliveryOutputs, editSet, observeDelivery, type DeliveryNotes } from "./delivery";
+import { idOnSet, instanceOf, parseId } from "./arns";
+import { deliveryGaps, deliveryIsDue, deliveryOutputs, observeDelivery, type DeliveryNotes } from "./delivery";
 import { onlyInstance } from "./directory";
 import * as fields from "./fields";
 import { missingSet, TIMEOUT } from "./on-set";
@@ -26,13 +24,12 @@ import {
   samePolicyFields,
 } from "./set-policies";
 import type { LivePolicies, PolicyFields, PolicyNotes } from "./set-policies";
+import { DEFAULT_DURATION, recordSettings, settingGaps, type Settings } from "./set-settings";
+import { tagGaps, tagList, tagsOf } from "./set-tags";
 
-interface Args extends Tagged, PolicyFields {
+interface Args extends Settings, Tagged, PolicyFields {
   name: string;
   instanceArn: string;
-  description?: string;
-  relayState?: string;
-  sessionDuration: string;
 }
 
 interface Kept extends DeliveryNotes, PolicyNotes {
@@ -47,8 +44,6 @@ interface Seen {
 }
 
 type Job = AwsJob<Args, Kept>;
-
-const DEFAULT_DURATION = "PT1H";
 
 export const permissionSet: AwsResource<Args, Kept, Seen> = {
   schema: z.object({
@@ -104,10 +99,7 @@ export const permissionSet: AwsResource<Args, Kept, Seen> = {
   record: (job, { arn, set, tags, policies }) => ({
     name: set.Name!,
     instanceArn: instanceOf(arn),
-    // AWS cannot clear a description, so one that the program does not give is no difference.
-    ...(job.args.description !== undefined && { description: set.Description }),
-    relayState: set.RelayState || undefined,
-    sessionDuration: set.SessionDuration ?? DEFAULT_DURATION,
+    ...recordSettings(job, set),
     ...recordTags(job.tagPolicy, tags, job.args),
     ...recordPolicies(job, policies),
   }),
@@ -125,8 +117,8 @@ export const permissionSet: AwsResource<Args, Kept, Seen> = {
       const always = job.action === "create";
       const policies = policyGaps(job, seen.arn, seen.policies);
       return [
-        ...settingGaps(job, seen),
-        ...tagGaps(job, seen),
+        ...settingGaps(job, seen.arn, seen.set),
+        ...tagGaps(job, seen.arn, seen.tags),
         ...policies,
         ...deliveryGaps(job, seen.arn, { always }),
       ];
@@ -162,71 +154,11 @@ function creation(job: Job): Step {
       Description: args.description,
       RelayState: args.relayState,
       SessionDuration: args.sessionDuration,
-      Tags: sameTags(args.tagsAll, {}) ? undefined : tagList(args.tagsAll!),
+      Tags: tagList(args.tagsAll),
     });
     kept.arn = arn;
     declare(job);
     if (!isOurs) throw new AlreadyThere();
   }
   return { next: "apply", summary: "create the set", apply };
-}
-
-function settingGaps(job: Job, seen: Seen): Gap[] {
-  const { args, before = args, changed, report } = job;
-  if (before.description !== undefined && args.description === undefined) {
-    report.warn(
-      `AWS cannot remove a description, so "${args.name}" keeps its old one. Give it a new one to replace it.`,
-    );
-  }
-  const live = permissionSet.record(job, seen);
-  const differ = (other: Args): boolean =>
-    changes(permissionSet, args, other).some(
-      (name) =>
-        changed.has(name) && (/^(relayState|sessionDuration)$/.test(name) || (name === "description" && args[name])),
-    );
-  if (!differ(live) && !differ(before)) return [];
-
-  // A relay state that is left out is cleared, and a duration may be, so those are always sent.
-  const input = {
-    ...address(seen.arn),
-    Description: changed.has("description") ? args.description : undefined,
-    RelayState: (changed.has("relayState") ? args : live).relayState,
-    SessionDuration: (changed.has("sessionDuration") ? args : live).sessionDuration,
-  };
-  const apply = (): Promise<void> =>
-    editSet(job, seen.arn, () => job.aws.call("ssoadmin", "UpdatePermissionSet", input));
-  return [{ next: "apply", summary: "update the set's settings", met: !differ(live), apply }];
-}
-
-function tagGaps(job: Job, { arn, tags }: Seen): Gap[] {
-  const { args, before, changed, tagPolicy } = job;
-  if (!before || !changed.has("tagsAll")) return [];
-  const planned = tagChanges(tagPolicy, before.tagsAll, args.tagsAll);
-  const behind = tagChanges(tagPolicy, tags, args.tagsAll);
-  const put = { ...planned.put, ...behind.put };
-  const target = { InstanceArn: instanceOf(arn), ResourceArn: arn };
-  const step = (summary: string, met: boolean, send: () => Promise<unknown>): Step => ({
-    next: "apply",
-    summary,
-    met,
-    apply: async () => void (await SetActivity.of(job, arn).write(send)),
-  });
-
-  const untag = step("remove tags", !planned.remove.some((key) => key in tags), () =>
-    job.aws.call("ssoadmin", "UntagResource", { ...target, TagKeys: planned.remove }),
-  );
-  const tag = step("set tags", sameTags(behind.put, {}), () =>
-    job.aws.call("ssoadmin", "TagResource", { ...target, Tags: tagList(put) }),
-  );
-  return [...(planned.remove.length > 0 ? [untag] : []), ...(sameTags(put, {}) ? [] : [tag])];
-}
-
-async function tagsOf({ aws }: Job, arn: string): Promise<Tags | undefined> {
-  const input = { InstanceArn: instanceOf(arn), ResourceArn: arn };
-  const tags = await aws.list("ssoadmin", "ListTagsForResource", input, (page) => page.Tags).catch(absent);
-  return tags && Object.fromEntries(tags.map(({ Key, Value }) => [Key, Value]));
-}
-
-function tagList(tags: Tags): { Key: string; Value: string }[] {
-  return Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
 }

@@ -122,6 +122,16 @@ describe.each(READINGS)("a reference to a policy that an account lacks, under th
       await expectSettled(cured);
     });
 
+    test("for a delete that runs before the broken reference's own", async () => {
+      const { stack, center, base, roles } = await broken(false);
+      stack.parallel = 1;
+      expect((await stack.up(base)).errors).toContain("run the same command once with `--continue-on-error`");
+      await stack.up(base, { continueOnError: true });
+      await stack.deploy(base);
+      expect(center.staleAccounts("Team")).toEqual([]);
+      for (const role of roles()) expect(role).toMatchObject({ managedPolicyArns: [], inlinePolicy: undefined });
+    });
+
     test("for a change to the set itself", async () => {
       const { stack, working, roles, expectSettled } = await broken(false);
       const cured = { ...working, set: declare.set({ sessionDuration: "PT5H" }) };

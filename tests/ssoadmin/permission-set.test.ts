@@ -306,3 +306,11 @@ test("every list is read to its last page", async () => {
   expect(stack.outputs("set")).toMatchObject({ tags, accountIdsNotProvisioned: accounts });
   expect(aws.callsTo("ListAccountsForProvisionedPermissionSet").some(({ input }) => input.NextToken)).toBe(true);
 });
+
+test("a policy that shows only after the set did is still someone else's", async () => {
+  const { stack, aws, center } = await start();
+  const permissionSetArn = center.createSet("Team", { managedPolicyArns: [ADMIN] });
+  const kind = { type: "ResourceNotFoundException", message: "Could not find PermissionSet" };
+  aws.faults.add({ operation: "ListManagedPoliciesInPermissionSet", kind });
+  expect((await stack.up({ it: declare.managed(ADMIN, { permissionSetArn }) })).errors).toContain("It already exists");
+});

@@ -1,0 +1,48 @@
+import { absent } from "../aws/errors";
+import type { AwsJob } from "../aws/resource";
+import { sameTags, tagChanges, type Tagged, type Tags } from "../aws/tags";
+import type { Step } from "../lifecycle/definition";
+import { instanceOf } from "./arns";
+import { SetActivity } from "./set-activity";
+
+/** `undefined` if the set is gone. */
+export async function tagsOf({ aws }: AwsJob, setArn: string): Promise<Tags | undefined> {
+  const tags = await aws.list("ssoadmin", "ListTagsForResource", target(setArn), (page) => page.Tags).catch(absent);
+  return tags && Object.fromEntries(tags.map(({ Key, Value }) => [Key, Value]));
+}
+
+/** Tags are not copied to the accounts, so writing them owes no provisioning. */
+export function tagGaps(job: AwsJob<Tagged>, setArn: string, live: Tags): Step[] {
+  const { args, before, changed, tagPolicy, aws } = job;
+  if (!before || !changed.has("tagsAll")) return [];
+  const { put: edited, remove: TagKeys } = tagChanges(tagPolicy, before.tagsAll, args.tagsAll);
+  const behind = tagChanges(tagPolicy, live, args.tagsAll).put;
+  const Tags = tagList({ ...edited, ...behind });
+
+  const steps: Step[] = [];
+  function add(summary: string, met: boolean, send: () => Promise<unknown>): void {
+    steps.push({
+      next: "apply",
+      summary,
+      met,
+      apply: async () => void (await SetActivity.of(job, setArn).write(send)),
+    });
+  }
+  if (TagKeys.length > 0) {
+    const areGone = !TagKeys.some((key) => Object.hasOwn(live, key));
+    add("remove tags", areGone, () => aws.call("ssoadmin", "UntagResource", { ...target(setArn), TagKeys }));
+  }
+  if (Tags)
+    add("set tags", sameTags(behind, {}), () => aws.call("ssoadmin", "TagResource", { ...target(setArn), Tags }));
+  return steps;
+}
+
+/** `undefined` for no tags. */
+export function tagList(tags: Tags = {}): { Key: string; Value: string }[] | undefined {
+  const list = Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
+  return list.length > 0 ? list : undefined;
+}
+
+function target(setArn: string): { InstanceArn: string; ResourceArn: string } {
+  return { InstanceArn: instanceOf(setArn), ResourceArn: setArn };
+}
