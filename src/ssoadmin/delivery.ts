@@ -7,7 +7,7 @@ import { retry } from "../lifecycle/retry";
 import { accountsOf, quotedName } from "./api";
 import { referencesOf, undeclaredCulprits } from "./blame";
 import { knownExcuse } from "./organization";
-import { Provisioner, type Round } from "./provisioner";
+import { Provisioner, type Need, type Round } from "./provisioner";
 import { adviceFor } from "./refusals";
 import { SetActivity } from "./set-activity";
 import { mayHaveFailedSince, staleAccounts } from "./stale-accounts";
@@ -48,13 +48,15 @@ export interface DeliveryOptions {
 /** How long a delete waits for one beside it to remove the cause of a failure. */
 const GRACE = SECOND;
 
-/** The round that served each job. */
+/* What must not outlive a job, by its notes: the round that served it, and whether it has written to the set. */
 const rounds = new WeakMap<DeliveryNotes, Round>();
+const editors = new WeakSet<DeliveryNotes>();
 
 /** Makes a write to the set, having noted that a round is owed: the write may land although it seems to fail. */
 export async function editSet(job: DeliveringJob, setArn: string, write: () => Promise<unknown>): Promise<void> {
   const { owed } = job.kept;
   job.kept.owed = "change";
+  editors.add(job.kept);
   try {
     await SetActivity.of(job, setArn).edit(write);
   } catch (error) {
@@ -85,7 +87,7 @@ export function deliveryGaps(job: DeliveringJob, setArn: string, options: Delive
 
   const apply = (): Promise<void | "final"> => {
     kept.owed ??= options.always ? "change" : "repeat";
-    return deliver(job, setArn, mustSend ? "all" : "stale", options);
+    return deliver(job, setArn, !mustSend ? "heal" : editors.has(kept) ? "new change" : "earlier change", options);
   };
   return [{ next: "apply", summary: "bring every account of the set up to date", last: true, apply }];
 }
@@ -123,11 +125,11 @@ export function deliveryOutputs({ kept }: DeliveringJob): { accountIdsNotProvisi
 async function deliver(
   job: DeliveringJob,
   setArn: string,
-  scope: Round["scope"],
+  need: Need,
   { strict = job.action === "delete", replacing = [] }: DeliveryOptions,
 ): Promise<void | "final"> {
   const { kept } = job;
-  const round = await conclusiveRound(job, setArn, scope).catch(absent);
+  const round = await conclusiveRound(job, setArn, need).catch(absent);
   // The set is gone, which the next look shows.
   if (!round) return;
   rounds.set(kept, round);
@@ -151,11 +153,11 @@ async function deliver(
 }
 
 /** A failed round proves nothing if it raced the removal of an assignment, or if the set has changed since it began. */
-function conclusiveRound(job: DeliveringJob, setArn: string, scope: Round["scope"]): Promise<Round> {
+function conclusiveRound(job: DeliveringJob, setArn: string, need: Need): Promise<Round> {
   const activity = SetActivity.of(job, setArn);
   let inconclusive: unknown;
   const attempt = async (number: number): Promise<Round> => {
-    const round = await Provisioner.of(job, setArn).provision(job, number > 1 ? "all" : scope);
+    const round = await Provisioner.of(job, setArn).provision(job, number > 1 ? "new change" : need);
     const [refusal] = round.refusals;
     if (!refusal) return round;
     if (job.action === "delete") await activity.settle(job, GRACE);

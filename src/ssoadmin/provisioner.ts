@@ -28,6 +28,14 @@ export interface Round {
   sentAt?: number;
 }
 
+/**
+ * Why a round is needed, which decides whose round will do.
+ * - `new change`: one over all accounts that begins from now on.
+ * - `earlier change`, from a run before this one: also one of this run's that succeeded with the set as it stands.
+ * - `heal`: any that has yet to end.
+ */
+export type Need = "new change" | "earlier change" | "heal";
+
 /** Provisions one set, one round at a time, on behalf of all its resources. */
 export class Provisioner {
   private readonly turn = new Slots(1, "waiting for the set's earlier provisioning to finish");
@@ -43,15 +51,17 @@ export class Provisioner {
     return job.aws.connection.sharedInAccount(`provisioner ${setArn}`, make);
   }
 
-  /**
-   * Resolves to a round that serves the caller, who starts one only if nobody else has. To carry a change (`all`), a
-   * round must have begun after this call. To heal (`stale`), it is enough that it ends after it.
-   */
-  provision(job: AwsJob, scope: Round["scope"]): Promise<Round> {
+  /** Resolves to a round that serves the caller, who starts one only if nobody else has. */
+  provision(job: AwsJob, need: Need): Promise<Round> {
     const arrived = this.activity.moment();
+    const scope = need === "heal" ? "stale" : "all";
+    const serves = ({ began, ended, scope, refusals }: Round): boolean => {
+      if (need === "heal") return ended > arrived;
+      const isCurrent = refusals.length === 0 && !this.activity.editedSince(began);
+      return scope === "all" && (began > arrived || (need === "earlier change" && isCurrent));
+    };
     return this.turn.run(job, async () => {
-      const { last } = this;
-      if (last && (scope === "all" ? last.scope === "all" && last.began > arrived : last.ended > arrived)) return last;
+      if (this.last && serves(this.last)) return this.last;
       // An assignment that is under way may give a new account the set as it was before the change.
       await this.activity.settle(job, GATHERING);
       const began = this.activity.moment();

@@ -53,11 +53,9 @@ const WAY_OUT =
 
 /** What to do about these refusals. */
 export function adviceFor(refusals: readonly Refusal[]): string {
-  const accountIds = [...new Set(refusals.flatMap(({ accountId }) => accountId ?? []))];
   const ignoring =
-    accountIds.length > 0 &&
-    "To go on without an account, add it to the stack setting `aws-converge:ignoreAccountIds`: " +
-      `pulumi config set --path 'aws-converge:ignoreAccountIds[0]' ${accountIds[0]}`;
+    refusals.some(({ accountId, kind }) => accountId && kind !== "unknown principal") &&
+    "To go on without an account, add its ID to the list in the stack setting `aws-converge:ignoreAccountIds`.";
   const kinds = [...new Set(refusals.map(({ kind }) => kind))];
   const cures = kinds.map((kind) => cureFor(refusals.filter((refusal) => refusal.kind === kind)));
   return [...new Set(cures), ignoring].filter(Boolean).join("\n");

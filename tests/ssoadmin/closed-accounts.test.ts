@@ -33,7 +33,7 @@ describe.each(READINGS)("a closed account, under the %s readings", (_, readings)
     aws.faults.add({ service: "organizations", kind: { type: "AccessDeniedException", message: "" }, times: Infinity });
     const { errors } = await stack.up(program);
     expect(errors).toContain(`Most likely ${closed} is closed or suspended`);
-    expect(errors).toContain(`'aws-converge:ignoreAccountIds[0]' ${closed}`);
+    expect(errors).toContain("the stack setting `aws-converge:ignoreAccountIds`");
 
     stack.settings.ignoreAccountIds = [closed];
     expect((await stack.deploy(program)).warnings).toContain("it is in `aws-converge:ignoreAccountIds`");

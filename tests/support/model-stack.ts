@@ -110,7 +110,7 @@ export class ModelStack {
     await work(command).finally(() => run.cloud.close());
     const texts = (status: boolean) => lines.filter((l) => (l.severity === "status") === status).map((l) => l.text);
     const ms = this.clock.now() - startedAt;
-    return { ...command.result, warnings: texts(false).join("\n"), statuses: texts(true), ms };
+    return { ...command.result, warnings: texts(false).join("\n"), statuses: texts(true).filter(Boolean), ms };
   }
 }
 

@@ -32,8 +32,9 @@ export class EngineReporter implements Reporter {
     this.send("status", `${text} (${formatDuration(msLeft)} left)`);
   }
 
-  /** The engine may exit as soon as the operation returns. */
+  /** Clears the status line, and waits for all that was sent: the engine may exit as soon as the operation returns. */
   flush(): Promise<void> {
+    if (this.shown.text) this.send("status", "");
     return this.sent;
   }
 
