@@ -14,7 +14,7 @@ import * as fields from "./fields";
 import { missingSet, TIMEOUT } from "./on-set";
 import { sameDuration } from "./session-duration";
 import { SetActivity } from "./set-activity";
-import { createSet, deleteSet } from "./set-existence";
+import { createSet, deleteSet, knownArn, lookUpSet } from "./set-existence";
 import {
   hasFieldToGiveUp,
   observePolicies,
@@ -81,6 +81,13 @@ export const permissionSet: AwsResource<Args, Kept, Seen> = {
     instanceArn: job.args.instanceArn ?? previous.instanceArn ?? (await onlyInstance(job)),
   }),
   declare,
+  // Its policies are claimed by the set's ARN. A create that fails before it learns that would leave them unguarded.
+  async foresee(job, unknown) {
+    const { instanceArn, name } = job.args;
+    const hasPolicies = Object.keys(samePolicyFields).some((field) => field in job.args);
+    if (!job.adopt || !hasPolicies || unknown.size > 0 || !instanceArn || !name) return;
+    if ((await lookUpSet(job, instanceArn, name)).found) declare(job as Job);
+  },
   due: async (job) => (await deliveryIsDue(job, job.kept.arn!)) || hasFieldToGiveUp(job),
 
   async observe(job) {
@@ -141,7 +148,8 @@ function declare(job: Job): void {
   const { args, kept, peers } = job;
   if (args.name === undefined) return;
   peers.reserve(claimOf(args), `the permission set "${args.name}"`);
-  peers.declare([claimOf(args), ...(kept.arn ? policyClaims(job, kept.arn) : [])]);
+  const arn = kept.arn ?? (job.adopt ? knownArn(job, args.instanceArn, args.name) : undefined);
+  peers.declare([claimOf(args), ...(arn ? policyClaims(job, arn) : [])]);
 }
 
 function creation(job: Job): Step {

@@ -8,7 +8,7 @@ import { Memo } from "../lifecycle/memo";
 import { retry, type Patience } from "../lifecycle/retry";
 import type { Input } from "../aws/services";
 import { accountsOf, describeSet, FULL_PAGES, isAlreadyDone } from "./api";
-import { address } from "./arns";
+import { address, instanceOf } from "./arns";
 import { excused } from "./organization";
 import { SetActivity } from "./set-activity";
 
@@ -55,19 +55,40 @@ function listSets({ aws }: AwsJob, InstanceArn: string): Promise<string[]> {
   return aws.list("ssoadmin", "ListPermissionSets", { InstanceArn, ...FULL_PAGES }, (page) => page.PermissionSets);
 }
 
-/** AWS has no look-up by name, so this describes the sets one by one. Names never change, so they are remembered. */
+/** The names of the sets that this run has described, by ARN. Names never change, so they are remembered. */
+function knownNames({ aws }: AwsJob): Map<string, string | undefined> {
+  return aws.connection.shared("set names", () => new Map<string, string | undefined>());
+}
+
+/** The ARN that an earlier look-up found for this name. */
+export function knownArn(job: AwsJob, instanceArn: string, name: string): string | undefined {
+  return [...knownNames(job)].find(([arn, known]) => known === name && instanceOf(arn) === instanceArn)?.[0];
+}
+
+/** AWS has no look-up by name, so this describes the sets one by one. */
+export async function lookUpSet(
+  job: AwsJob,
+  instanceArn: string,
+  name: string,
+): Promise<{ found?: string; arns: string[] }> {
+  const names = knownNames(job);
+  const arns = await listSets(job, instanceArn);
+  let found = arns.find((arn) => names.get(arn) === name);
+  await inParallel(arns.toReversed(), 10, async (arn) => {
+    if (found || names.get(arn)) return;
+    names.set(arn, (await describeSet(job, arn))?.Name);
+    if (names.get(arn) === name) found = arn;
+  });
+  return { found, arns };
+}
+
+/** Finds the set that holds a name, which the list may be slow to show. */
 async function findByName(job: AwsJob, { InstanceArn, Name }: NewSet, cause: Failure): Promise<string> {
-  const names = job.aws.connection.shared("set names", () => new Map<string, string | undefined>());
+  const names = knownNames(job);
   const isLike = (arn: string): boolean => names.get(arn)?.toLowerCase() === Name.toLowerCase();
 
   async function search(): Promise<string> {
-    const arns = await listSets(job, InstanceArn);
-    let found = arns.find((arn) => names.get(arn) === Name);
-    await inParallel(arns.toReversed(), 10, async (arn) => {
-      if (found || names.get(arn)) return;
-      names.set(arn, (await describeSet(job, arn))?.Name);
-      if (names.get(arn) === Name) found = arn;
-    });
+    const { found, arns } = await lookUpSet(job, InstanceArn, Name);
     if (found) return found;
     const similar = isAlreadyDone(cause) ? arns.find(isLike) : undefined;
     if (!similar) throw cause;

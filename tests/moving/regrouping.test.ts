@@ -35,6 +35,8 @@ describe.each(READINGS)("under the %s readings", (_, readings) => {
       boundary: declare.boundary(permissionsBoundary),
     };
     await stack.deploy(apart);
+    // Reads catch up between one day's run and the next.
+    await world.clock.sleep(60_000);
     aws.clearCalls();
     const set = (managedPolicyArns: string[]) =>
       declare.set({
@@ -56,6 +58,29 @@ describe.each(READINGS)("under the %s readings", (_, readings) => {
     expect(edits(aws)).toEqual([]);
     expect(roles()).toEqual(before);
     await expectSettled(folded);
+  });
+
+  test("folding into a renamed set revokes nothing when the run goes on past that set's failure", async () => {
+    const { aws, stack, base, roles } = await start({ readings });
+    await stack.deploy({ ...base, read: declare.managed(READ_ONLY) });
+    aws.clearCalls();
+    aws.faults.add({ operation: "CreatePermissionSet", kind: { type: "AccessDeniedException", message: "Not today" } });
+    stack.settings.adoptExisting = true;
+    const access = Object.entries(base).filter(([name]) => name !== "set");
+    const folded = {
+      team: declare.set({ managedPolicyArns: [READ_ONLY] }),
+      ...Object.fromEntries(
+        access.map(([name, { kind, args }]) => [
+          name,
+          resource(kind, { ...args, permissionSetArn: stack.outputs("set").arn }),
+        ]),
+      ),
+    };
+    expect((await stack.up(folded, { continueOnError: true })).errors).toContain("Not today");
+    expect(stack.find("read")).toBeUndefined();
+    await stack.deploy(folded);
+    expect(edits(aws)).toEqual([]);
+    expect(roles()[0]!.managedPolicyArns).toEqual([READ_ONLY]);
   });
 
   test("what a folding leaves out is revoked", async () => {
