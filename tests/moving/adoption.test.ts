@@ -9,7 +9,7 @@ async function start() {
 }
 
 describe.each(["set", "managed", "customer", "inline", "boundary", "access", "bulk", "web"] as const)("%s", (name) => {
-  test("is refused when it exists, also if only the stack allows adoption, and stays out of state", async () => {
+  test("is refused when it exists, also where the argument overrides the setting, and stays out of state", async () => {
     const { aws, stack, existing } = await start();
     const { kind, args } = existing[name];
     const { errors } = await stack.up({ it: resource(kind, args) });

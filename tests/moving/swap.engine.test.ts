@@ -136,7 +136,8 @@ test("with an explicit provider, the move is in place or is refused with a way o
 
   declare("ours");
   const version = execFileSync(project.engine, ["version"], { env: project.env, encoding: "utf8" });
-  if (Number(version.split(".")[1]) < 151) {
+  const isOld = Number(version.split(".")[1]) < 151;
+  if (isOld) {
     for (const command of [() => project.preview(), () => project.up()]) {
       const { code, output } = await command();
       expect(code).not.toBe(0);
@@ -155,7 +156,7 @@ test("with an explicit provider, the move is in place or is refused with a way o
       },
     }))`);
   }
-  await project.up().ok();
+  expect((await project.up().ok()).output).toMatch(isOld ? /deleted\[retain\]/ : /9 updated/);
 
   expect(typesIn(project).filter(isStock)).toEqual([]);
   expect(typesIn(project).filter((type) => type.startsWith(OURS))).toHaveLength(9);

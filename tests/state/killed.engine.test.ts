@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { arrangeEcs } from "../ecs/arrange";
 import { READ_ONLY } from "../ssoadmin/fixture";
@@ -36,6 +37,9 @@ test("after kill -9, Pulumi's recovery and an up with adoptExisting converge wit
   while (!hasEnded && hangs.some(({ fired }) => fired === 0)) await setTimeout(20);
   expect((await up.kill()).code).toBe(-1);
   expect(center.staleAccounts(policies)).toEqual(accounts);
+
+  const pending = JSON.parse(readFileSync(project.stateFile, "utf8")).checkpoint.latest.pending_operations;
+  expect(pending.flatMap(({ resource }) => resource.inputs.name ?? []).sort()).toEqual(["Team", "web"]);
 
   await project.pulumi("cancel", "--yes").ok();
   await project.refresh("--clear-pending-creates").ok();
