@@ -47,9 +47,8 @@ export async function persist(operation: Operation, send: () => Promise<RequestS
 }
 
 const WAY_OUT =
-  "If you have already corrected or removed that reference, this failure keeps the old one from being detached: " +
-  "run the same command once with `--continue-on-error`, then again without. " +
-  "If it is the set's own update that fails, leave the attachment out of the program for that first run.";
+  "If the program already corrects or removes it, this failure came first and blocked that step. Run the same command " +
+  "once with `--target '**::NAME'`, where NAME is the logical name of the resource that had the reference, then without.";
 
 /** What to do about these refusals. */
 export function adviceFor(refusals: readonly Refusal[]): string {

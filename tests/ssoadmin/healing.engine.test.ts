@@ -140,3 +140,39 @@ test("each correction of a missing policy takes one plain up, and destroy works 
   await project.destroy().ok();
   expect(center.sets()).toEqual([]);
 });
+
+test("where a failure blocks its own cure, the printed way out works", async () => {
+  const { aws, project, program, center, organization, accounts } = await arranged();
+  const [bare, group] = [organization.addAccount(), aws.directory.addGroup("Others")];
+  const version = (hours: number, name: string | undefined, targetIds: string[]) => `
+    const set = new ssoadmin.PermissionSet("set", { name: "Team", sessionDuration: "PT${hours}H" });
+    const permissionSetArn = set.arn;
+    if (${name !== undefined}) {
+      new ssoadmin.CustomerManagedPolicyAttachment("ref", { permissionSetArn, customerManagedPolicyReference: { name: "${name}" } });
+    }
+    for (const targetId of ${JSON.stringify(targetIds)}) {
+      new ssoadmin.AccountAssignment(targetId, { permissionSetArn, principalId: "${group}", principalType: "GROUP", targetId, targetType: "AWS_ACCOUNT" });
+    }`;
+  async function followTheWayOut() {
+    expect((await project.up()).output).toContain("once with `--target '**::NAME'`");
+    await project.up("--target", "**::ref").ok();
+    await project.up().ok();
+  }
+  program(version(1, "audit", accounts));
+  await project.up().ok();
+
+  // The set's own update fails over the reference that its dependent is about to rename.
+  organization.deletePolicy(accounts[1], "audit");
+  program(version(2, "guard", accounts));
+  await followTheWayOut();
+  expect(center.role("Team", accounts[1])).toMatchObject({
+    sessionDuration: "PT2H",
+    customerManagedPolicyReferences: [{ name: "guard" }],
+  });
+
+  // A new assignment fails over the reference that the run would delete at its end.
+  program(version(2, undefined, [...accounts, bare]));
+  await followTheWayOut();
+  expect(center.role("Team", bare)).toMatchObject({ customerManagedPolicyReferences: [] });
+  expect(center.staleAccounts("Team")).toEqual([]);
+});

@@ -2,6 +2,7 @@ import type { Program } from "../support/world";
 import { ADMIN, allow, declare, furnishedWorlds, READ_ONLY, READINGS } from "./fixture";
 
 const start = furnishedWorlds();
+const WAY_OUT = "once with `--target '**::NAME'`";
 
 describe.each(READINGS)("a reference to a policy that an account lacks, under the %s readings", (_, readings) => {
   /** A working set with siblings, to which a reference was added that fails in the last account. */
@@ -115,8 +116,8 @@ describe.each(READINGS)("a reference to a policy that an account lacks, under th
       await stack.deploy({ ...base, reference: declare.customer("audit") });
       const cured = { ...base, late: declare.assignment(group, organization.addAccount()) };
       const blocked = await stack.up(cured);
-      expect(blocked.errors).toContain("run the same command once with `--continue-on-error`");
-      await stack.up(cured, { continueOnError: true });
+      expect(blocked.errors).toContain(WAY_OUT);
+      await stack.deploy(cured, { target: "reference" });
       await stack.deploy(cured);
       expect(center.assignments("Team")).toHaveLength(4);
       await expectSettled(cured);
@@ -125,8 +126,8 @@ describe.each(READINGS)("a reference to a policy that an account lacks, under th
     test("for a delete that runs before the broken reference's own", async () => {
       const { stack, center, base, roles } = await broken(false);
       stack.parallel = 1;
-      expect((await stack.up(base)).errors).toContain("run the same command once with `--continue-on-error`");
-      await stack.up(base, { continueOnError: true });
+      expect((await stack.up(base)).errors).toContain(WAY_OUT);
+      await stack.deploy(base, { target: "reference" });
       await stack.deploy(base);
       expect(center.staleAccounts("Team")).toEqual([]);
       for (const role of roles()) expect(role).toMatchObject({ managedPolicyArns: [], inlinePolicy: undefined });
@@ -135,8 +136,8 @@ describe.each(READINGS)("a reference to a policy that an account lacks, under th
     test("for a change to the set itself", async () => {
       const { stack, working, roles, expectSettled } = await broken(false);
       const cured = { ...working, set: declare.set({ sessionDuration: "PT5H" }) };
-      expect((await stack.up(cured)).errors).toContain("leave the attachment out of the program");
-      await stack.up(cured, { continueOnError: true });
+      expect((await stack.up(cured)).errors).toContain(WAY_OUT);
+      await stack.deploy(cured, { target: "reference" });
       await stack.deploy(cured);
       for (const role of roles()) expect(role.sessionDuration).toBe("PT5H");
       await expectSettled(cured);

@@ -35,6 +35,8 @@ export interface Result {
 interface Options {
   refresh?: boolean;
   continueOnError?: boolean;
+  /** The logical name of the only resource to touch. */
+  target?: string;
 }
 
 const wire = <T>(value: T): T => JSON.parse(JSON.stringify(value));
@@ -155,6 +157,7 @@ class Command {
       const dependencies = dependenciesOf(declaration);
       const ready = Promise.all(dependencies.map((other) => registered.get(other)));
       const register = async () => {
+        if (!this.isTargeted(name)) return;
         if (dependencies.some((other) => this.failed.has(other))) return this.failed.add(name);
         const step = await this.attempt(this.planning, name, () => this.plan(name, declaration, isPreview));
         if (step && !isPreview) await this.attempt(this.steps, name, step);
@@ -164,7 +167,9 @@ class Command {
     await Promise.all(registered.values());
 
     const isNeeded = (old: Stored, by: Stored[]) => by.some((other) => other.dependencies.includes(old.name));
-    let leaving = this.stack.resources.filter((old) => old.replaced || !(old.name in program));
+    let leaving = this.stack.resources.filter(
+      (old) => this.isTargeted(old.name) && (old.replaced || !(old.name in program)),
+    );
     while (leaving.length > 0) {
       const wave = leaving.filter((old) => !isNeeded(old, leaving));
       const stuck = this.stack.resources.filter((other) => this.failed.has(other.name));
@@ -223,6 +228,10 @@ class Command {
   private async remove(old: Stored) {
     await this.provider.remove(old.id, wire(old.outputs));
     this.forget(old);
+  }
+
+  private isTargeted(name: string) {
+    return name === (this.options.target ?? name);
   }
 
   private forget(old: Stored) {
