@@ -156,7 +156,7 @@ test("with an explicit provider, the move is in place or is refused with a way o
       },
     }))`);
   }
-  expect((await project.up().ok()).output).toMatch(isOld ? /deleted\[retain\]/ : /9 updated/);
+  expect((await project.up().ok()).output).toMatch(isOld ? /deleted.*\[retain\]/ : /9 updated/);
 
   expect(typesIn(project).filter(isStock)).toEqual([]);
   expect(typesIn(project).filter((type) => type.startsWith(OURS))).toHaveLength(9);
