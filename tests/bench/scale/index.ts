@@ -9,6 +9,7 @@ const MB = 1e6;
 const MOST_MEMORY = 300 * MB;
 /** Ten times the work may cost a little over ten times as much: a small run gains more from the quotas' bursts. */
 const MOST_GROWTH = 12;
+const ROUGH_BELOW_MS = 300_000;
 
 type Measured<Figures> = Figures & Tally & { step: string; wallMs: number };
 
@@ -20,20 +21,24 @@ export async function scale(report: Report, chosen: string[], { small }: { small
     const costsAtOneTenth = new Map<string, number>();
     for (const size of scenario.sizes.slice(0, small ? 1 : undefined)) {
       const title = scenario.title(count(size));
-      const modelled = await runSteps(report, "model", await onModel(), scenario, size);
       const real = await runSteps(report, "engine", await onEngine(), scenario, size);
+      const timed = scenario.engineOnly ? real : await runSteps(report, "model", await onModel(), scenario, size);
 
-      for (const [index, { step, calls, throttled, simulatedMs }] of modelled.entries()) {
+      for (const [index, { step, calls, throttled, simulatedMs }] of timed.entries()) {
         const { stateBytes, providerBytes, wallMs } = real[index]!;
         const what = `${step} (${title})`;
         report.require(providerBytes < MOST_MEMORY, `${what}: the provider took ${count(providerBytes / MB)} MB.`);
-        for (const [cost, value] of Object.entries({ calls, time: simulatedMs, state: stateBytes })) {
+        // The engine's delays vary, which only a step of minutes drowns out.
+        const isRough = scenario.engineOnly && simulatedMs < ROUGH_BELOW_MS;
+        const costs = { calls, state: stateBytes, ...(!isRough && { time: simulatedMs }) };
+        for (const [cost, value] of Object.entries(costs)) {
           const growth = value / (costsAtOneTenth.get(`${step} ${cost}`) ?? value);
           costsAtOneTenth.set(`${step} ${cost}`, value);
           report.require(growth <= MOST_GROWTH, `${what}: ${cost} grew ${growth.toFixed(1)}× for 10× the work.`);
         }
         const sizes = [`${count(stateBytes / 1000)} kB`, `${count(providerBytes / MB)} MB`];
-        rows.push([title, step, count(calls), count(throttled), seconds(simulatedMs), ...sizes, seconds(wallMs)]);
+        const time = `${scenario.engineOnly ? "≤ " : ""}${seconds(simulatedMs)}`;
+        rows.push([title, step, count(calls), count(throttled), time, ...sizes, seconds(wallMs)]);
       }
     }
   }

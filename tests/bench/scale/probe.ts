@@ -23,7 +23,10 @@ function install({ gaugeFile, clockModule, callMs }: ProbeSettings): void {
   const offset = gauges[0]! - virtual.now();
   const now = (): number => virtual.now() + offset;
 
+  let ticker: NodeJS.Timeout | undefined;
   function publish(): void {
+    // The engine kills the provider, so there is no last moment to report at. It also starts one that stays idle.
+    ticker ??= setInterval(publish, 50).unref();
     gauges.set([now(), process.resourceUsage().maxRSS * 1024]);
     writeSync(file, gauges, 0, gauges.byteLength, 0);
   }
@@ -39,8 +42,6 @@ function install({ gaugeFile, clockModule, callMs }: ProbeSettings): void {
     },
   };
   Object.assign(createRequire(clockModule)(clockModule).systemClock, clock);
-  // The engine kills the provider, so there is no last moment to report at.
-  setInterval(publish, 50).unref();
 }
 
 if (process.argv[1]?.includes("dynamic-provider")) install(JSON.parse(process.env.BENCH_PROBE!));

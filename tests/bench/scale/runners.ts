@@ -30,7 +30,7 @@ export async function onModel(): Promise<Runner<{ simulatedMs: number }>> {
 }
 
 /** The real engine, whose provider is a process of its own. That runs on a virtual clock, which the simulator follows. */
-export async function onEngine(): Promise<Runner<{ stateBytes: number; providerBytes: number }>> {
+export async function onEngine(): Promise<Runner<{ simulatedMs: number; stateBytes: number; providerBytes: number }>> {
   const gauges = new Float64Array([Date.now(), 0]);
   const gaugeFile = join(cache, `gauges-${process.pid}`);
   writeFileSync(gaugeFile, gauges);
@@ -41,18 +41,25 @@ export async function onEngine(): Promise<Runner<{ stateBytes: number; providerB
   // The probe adds each call's time, on the provider's side.
   aws.latencyMs = 0;
   const probe: ProbeSettings = { gaugeFile, clockModule: join(checkout, "dist/lifecycle/clock.js"), callMs: CALL_MS };
-  const env = { NODE_OPTIONS: `--require ${JSON.stringify(compileProbe())}`, BENCH_PROBE: JSON.stringify(probe) };
+  const env = {
+    NODE_OPTIONS: `--require ${JSON.stringify(compileProbe())}`,
+    BENCH_PROBE: JSON.stringify(probe),
+    // Rewriting the state at each step would take most of the benchmark's time, and changes nothing that it measures.
+    PULUMI_EXPERIMENTAL: "true",
+    PULUMI_SKIP_CHECKPOINTS: "true",
+  };
   const project = await Project.create(aws, { env, deadlineMs: 1_800_000 });
 
   return {
     aws,
     async up(program) {
       project.program(sourceOf(program));
-      writeFileSync(gaugeFile, new Float64Array([read()[0]! + BETWEEN_COMMANDS_MS, 0]));
+      const startedAt = read()[0]! + BETWEEN_COMMANDS_MS;
+      writeFileSync(gaugeFile, new Float64Array([startedAt, 0]));
       await project.up("--refresh").ok();
       const providerBytes = read()[1]!;
       if (providerBytes === 0) throw new Error("The probe did not find the provider's process.");
-      return { stateBytes: statSync(project.stateFile).size, providerBytes };
+      return { simulatedMs: read()[0]! - startedAt, stateBytes: statSync(project.stateFile).size, providerBytes };
     },
     async stop() {
       await project.cleanup();

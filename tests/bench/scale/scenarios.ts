@@ -14,6 +14,8 @@ export interface Step {
 export interface Scenario {
   /** One tenth and the full size, or the full size alone. */
   sizes: number[];
+  /** Too many calls to make twice, so its time is the real engine's too: an upper bound, as the engine's delays count. */
+  engineOnly?: boolean;
   title(size: string): string;
   arrange(aws: Simulator, size: number): Step[];
 }
@@ -21,6 +23,7 @@ export interface Scenario {
 export const SCENARIOS: Record<string, Scenario> = {
   sets: {
     sizes: [5, 50],
+    engineOnly: true,
     title: (size) => `${size} sets in 1,000 accounts, in bulk`,
     arrange(aws, size) {
       const base = organize(aws, size, 1000);
@@ -62,6 +65,7 @@ export const SCENARIOS: Record<string, Scenario> = {
 
   accounts: {
     sizes: [3600],
+    engineOnly: true,
     title: (size) => `One set in ${size} accounts`,
     arrange(aws, size) {
       const work = { ...organize(aws, 1, size), policies: policyArns(1) };
