@@ -180,6 +180,6 @@ export class Service extends ConvergingResource {
     super(shape, name, args, opts);
     this.arn = this.knownFromId(this.arn, (id) => (id.startsWith("arn:") ? id : undefined));
     // Scaling targets and alarms refer to the service by name, and would show as replaced if it were unknown.
-    this.name = this.knownFromId(this.name, (id) => id.split("/").at(-1));
+    this.name = this.knownFromId(this.name, (id) => /\/([^/]+)$/.exec(id)?.[1]);
   }
 }

@@ -46,7 +46,7 @@ export interface BoundaryArgs {
 }
 
 /** A customer managed policy's name and path. */
-export type PolicyReference = pulumi.Unwrap<PolicyReferenceArgs>;
+export type PolicyReference = { name: string; path: string };
 /** The policy that serves as a permissions boundary. */
 export type Boundary = pulumi.Unwrap<BoundaryArgs>;
 
