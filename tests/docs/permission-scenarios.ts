@@ -1,0 +1,69 @@
+import { arrangeEcs, web } from "../ecs/arrange";
+import { SCENARIOS } from "../faults/scenarios";
+import { ADMIN, declare, type Furnished } from "../ssoadmin/fixture";
+import type { Program } from "../support/world";
+
+/** Previews, deploys and refreshes a program, and resolves to the errors of the deploy. */
+export type Deploy = (program: Program) => Promise<string>;
+export type Tour = (world: Furnished, deploy: Deploy) => Promise<void>;
+
+/** Each resource from its create to its delete. */
+export const LIVES = Object.entries(SCENARIOS).map(([kind, arrange]): [string, Tour] => [
+  kind,
+  async (world, deploy) => {
+    const { steps, prepare, look } = arrange(world);
+    for (const [step, [program, expected]] of steps.entries()) {
+      prepare?.(step);
+      expect(await deploy(program)).toBe("");
+      expect(look()).toEqual(expected);
+    }
+  },
+]);
+
+/** What makes the calls that an uneventful life does not. */
+export const INCIDENTS = Object.entries<Tour>({
+  async "ssoadmin: a group and a user in many accounts, one of which closes"(
+    { aws, center, organization, stack },
+    deploy,
+  ) {
+    aws.directory.addUser("ada");
+    const accountIds = organization.addAccounts(21);
+    const principals = [
+      { type: "GROUP", name: "Developers" },
+      { type: "USER", name: "ada" },
+    ];
+    const program = { set: declare.set(), access: declare.assignments({ principals, accountIds }) };
+    expect(await deploy(program)).toBe("");
+    organization.closeAccount(accountIds[0]!);
+    center.editSet("Team", { managedPolicyArns: [ADMIN] });
+    expect(await deploy(program)).toBe("");
+    expect(center.staleAccounts("Team")).toEqual([accountIds[0]]);
+    expect(stack.outputs("set").accountIdsNotProvisioned).toEqual([]);
+  },
+
+  async "ssoadmin: a policy that is detached by hand, and a provisioning that failed"({ base, center, stack }, deploy) {
+    expect(await deploy({ ...base, it: declare.managed(ADMIN) })).toBe("");
+    center.failNextRequest("Out of order", "provision");
+    expect(
+      await deploy({ ...base, it: declare.managed(ADMIN), set: declare.set({ sessionDuration: "PT2H" }) }),
+    ).toContain("Out of order");
+    center.editSet("Team", { managedPolicyArns: [] });
+    center.provision("Team");
+    expect(await deploy({ ...base, it: declare.managed(ADMIN) })).toBe("");
+    expect(center.set("Team").managedPolicyArns).toEqual([ADMIN]);
+    expect(stack.outputs("it").accountIdsNotProvisioned).toEqual([]);
+  },
+
+  async "ecs: a family's latest revision, and a rollout that fires an alarm"({ aws }, deploy) {
+    const args = { ...arrangeEcs(aws).args, alarms: { alarmNames: ["errors"], enable: true, rollback: true } };
+    expect(await deploy(web({ ...args, taskDefinition: "web" }))).toBe("");
+    const taskDefinition = aws.ecs.addTaskDefinition("web", { tasks: "fires alarm" });
+    expect(await deploy(web({ ...args, taskDefinition }))).toContain("rolled back");
+  },
+
+  async "ecs: a rollout whose tasks stop"({ aws }, deploy) {
+    const { args } = arrangeEcs(aws);
+    const taskDefinition = aws.ecs.addTaskDefinition("web", { tasks: "missing image" });
+    expect(await deploy(web({ ...args, taskDefinition }))).toContain("CannotPullContainerError");
+  },
+});
