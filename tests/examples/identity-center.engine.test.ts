@@ -1,7 +1,7 @@
 import { projects } from "../support/engine";
 
 const start = projects();
-/** The examples' types are checked by `npm run typecheck`. */
+/** The examples' types are checked by tests/package/types.test.ts. */
 const env = { PULUMI_NODEJS_TRANSPILE_ONLY: "true" };
 
 test("the organization example follows nested OUs through drift, moves, a closed account and a destroy", async () => {

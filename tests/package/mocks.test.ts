@@ -1,0 +1,63 @@
+import { Socket } from "node:net";
+import * as pulumi from "@pulumi/pulumi";
+import { ecs, ssoadmin } from "pulumi-aws-converge";
+
+// A user's unit test: the built package under Pulumi's mocks, with no engine, no config and no credentials.
+
+const permissionSetArn = "arn:aws:sso:::permissionSet/ssoins-1/ps-1";
+const policy = { name: "audit" };
+const ARGS = {
+  AccountAssignment: { permissionSetArn, principalType: "GROUP", principalId: "g", targetId: "111122223333" },
+  AccountAssignments: { permissionSetArn, principals: [{ type: "GROUP", name: "Team" }], accountIds: ["111122223333"] },
+  CustomerManagedPolicyAttachment: { permissionSetArn, customerManagedPolicyReference: policy },
+  CustomerManagedPolicyAttachmentsExclusive: { permissionSetArn, customerManagedPolicyReferences: [policy] },
+  ManagedPolicyAttachment: { permissionSetArn, managedPolicyArn: "arn:aws:iam::aws:policy/ReadOnlyAccess" },
+  ManagedPolicyAttachmentsExclusive: { permissionSetArn, managedPolicyArns: [] },
+  PermissionSet: { name: "Team", sessionDuration: "PT8H", tags: { team: "a" } },
+  PermissionSetInlinePolicy: { permissionSetArn, inlinePolicy: "{}" },
+  PermissionsBoundaryAttachment: { permissionSetArn, permissionsBoundary: { customerManagedPolicyReference: policy } },
+  Provisioning: { permissionSetArn },
+  Service: { name: "web", desiredCount: 2, networkConfiguration: { subnets: ["subnet-a"] } },
+};
+const SUPPLIED = {
+  AccountAssignments: { assignments: [] },
+  ManagedPolicyAttachment: { managedPolicyName: "mocked" },
+  PermissionSet: { arn: "mocked", accountIdsNotProvisioned: ["111122223333"] },
+  Service: { arn: "mocked" },
+};
+const classes = { ...ssoadmin, ...ecs };
+
+const valueOf = (output) => new Promise((resolve) => output.apply(resolve));
+const connect = jest.spyOn(Socket.prototype, "connect").mockImplementation(() => {
+  throw new Error("A test under mocks must not open a connection.");
+});
+afterAll(() => connect.mockRestore());
+
+test("every class is covered here", () => expect(Object.keys(classes).sort()).toEqual(Object.keys(ARGS).sort()));
+
+describe.each([false, true])("when preview is %s", (preview) => {
+  test.each(Object.entries(ARGS))(
+    "mocks see the arguments of %s and supply its outputs",
+    async (name, args) => {
+      const seen: pulumi.runtime.MockResourceArgs[] = [];
+      const supplied = { region: "mocked", ...SUPPLIED[name] };
+      const mocks: pulumi.runtime.Mocks = {
+        newResource: (resource) => (
+          seen.push(resource),
+          { id: `${resource.name}_id`, state: { ...resource.inputs, ...supplied } }
+        ),
+        call: ({ inputs }) => inputs,
+      };
+      await pulumi.runtime.setMocks(mocks, "project", "stack", preview);
+
+      const resource = new classes[name]("it", args);
+      for (const [key, value] of Object.entries({ ...args, ...supplied })) {
+        expect([key, await valueOf(resource[key])]).toEqual([key, value]);
+      }
+      const type = `pulumi-nodejs:dynamic/aws-converge/${name === "Service" ? "ecs" : "ssoadmin"}:${name}`;
+      expect(seen).toMatchObject([{ type, inputs: args }]);
+      expect(connect).not.toHaveBeenCalled();
+    },
+    30_000,
+  );
+});
