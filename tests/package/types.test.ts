@@ -12,7 +12,7 @@ function compile(files: string[], extra: ts.CompilerOptions, madeUp = new Map<st
     strict: true,
     module: ts.ModuleKind.Node16,
     target: ts.ScriptTarget.ES2023,
-    types: ["node"],
+    types: ["node", "jest"],
     ...extra,
   };
   const host = ts.createCompilerHost(options);
@@ -32,7 +32,7 @@ test("the examples, the docs' code blocks, the type tests and the test tools com
   const blocks = codeBlocks();
   expect(blocks.size).toBeGreaterThan(2);
   const tools = ["simulator", "engine", "demo", "bench"].map((folder) => `tests/${folder}`);
-  const files = filesIn("examples", "tests/package/compatibility*.ts", ...tools);
+  const files = filesIn("examples", "tests/docs/*.d.ts", "tests/package/compatibility*.ts", ...tools);
   expect(compile(files, { useDefineForClassFields: false }, blocks).errors).toBe("");
 });
 

@@ -29,5 +29,5 @@ export function makeCertificates(hosts: readonly string[]): { ca: string; cert: 
 
 function newKey() {
   const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
-  return forge.pki.privateKeyFromPem(privateKey.export({ type: "pkcs1", format: "pem" }));
+  return forge.pki.privateKeyFromPem(privateKey.export({ type: "pkcs1", format: "pem" }).toString());
 }
