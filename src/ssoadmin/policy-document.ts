@@ -3,6 +3,7 @@ import { isContainer } from "../lifecycle/validate";
 
 const MOST_BYTES = 10_240;
 const MOST_CHARACTERS = 32_768;
+const STATEMENT_KEYS = ["Sid", "Effect", "Action", "NotAction", "Resource", "NotResource", "Condition"];
 
 /** No message here quotes the document, which may be a secret. */
 export type Reading = { policy: string } | { problem: string };
@@ -74,10 +75,21 @@ function syntaxProblem(text: string): string | undefined {
 
 function shapeProblem(document: unknown): string | undefined {
   if (typeof document === "string") return "it is a JSON string, not an object. Was it passed to JSON.stringify twice?";
-  const statements = isContainer(document) ? [document.Statement ?? []].flat() : [];
+  const { Version = "2012-10-17", Id, Statement = [], ...others } = isContainer(document) ? document : {};
+  const statements: unknown[] = [Statement].flat();
   if (statements.length === 0) return "a policy is an object with at least one `Statement`.";
-  const bad = statements.findIndex((each) => !isContainer(each) || !/^(Allow|Deny)$/.test(String(each.Effect)));
-  return bad < 0 ? undefined : `statement ${bad + 1} needs an \`Effect\` of "Allow" or "Deny".`;
+  // IAM may refuse these only when the set is provisioned.
+  if (Object.keys(others).length > 0) return "a policy has no keys but `Version`, `Id` and `Statement`.";
+  if (Version !== "2012-10-17" && Version !== "2008-10-17") return 'its `Version` must be "2012-10-17".';
+  for (const [index, statement] of statements.entries()) {
+    if (!isContainer(statement) || !/^(Allow|Deny)$/.test(String(statement.Effect))) {
+      return `statement ${index + 1} needs an \`Effect\` of "Allow" or "Deny".`;
+    }
+    if (Object.keys(statement).some((key) => !STATEMENT_KEYS.includes(key))) {
+      return `statement ${index + 1} has a key other than ${STATEMENT_KEYS.join(", ")}.`;
+    }
+  }
+  return undefined;
 }
 
 /** Joins the tokens as written, since parsing and printing would round long numbers and undo escapes. */

@@ -47,8 +47,8 @@ export async function persist(operation: Operation, send: () => Promise<RequestS
 }
 
 const WAY_OUT =
-  "If the program already corrects or removes it, this failure came first and blocked that step. Run the same command " +
-  "once with `--target '**::NAME'`, where NAME is the logical name of the resource that had the reference, then without.";
+  "If the program already mends this by changing or removing a policy, this failure came first and blocked that step. " +
+  "Run the same command once with `--target '**::NAME'`, where NAME is that resource's logical name, then without.";
 
 /** What to do about these refusals. */
 export function adviceFor(refusals: readonly Refusal[]): string {
@@ -79,6 +79,6 @@ function cureFor(alike: Refusal[]): string {
         "not confirm that it is inactive; asking needs `organizations:DescribeAccount` and `organizations:ListAccounts`."
       );
     default:
-      return "Mend what AWS names, or give AWS Support the request ID, then run `pulumi up` again.";
+      return `Mend what AWS names, or give AWS Support the request ID, then run \`pulumi up\` again.\n${WAY_OUT}`;
   }
 }

@@ -174,6 +174,23 @@ describe("a set that something else manages", () => {
   });
 });
 
+test("a failure in unknown words may come from a policy that the run is about to mend, so it prints the way out", async () => {
+  const { stack, center, base, accounts, roles, expectSettled } = await start();
+  await stack.deploy(base);
+  center.breakAccount(accounts[0], REASON);
+  await stack.up({ ...base, it: declare.inline(allow("rejected:ByIam")) });
+  const mended = { ...base, it: declare.inline(allow("s3:*")) };
+  expect((await stack.up(mended)).errors).toContain("once with `--target '**::NAME'`");
+  expect(center.set("Team").inlinePolicy).toContain("rejected");
+
+  // The simulator does not judge policies in provisioning, so the account is mended at the moment the policy is.
+  center.mendAccount(accounts[0]);
+  await stack.deploy(mended, { target: "it" });
+  await stack.deploy(mended);
+  expect(roles()[0]!.inlinePolicy).toContain("s3:*");
+  await expectSettled(mended);
+});
+
 describe("passing failures", () => {
   test.each([
     failureReasons.internal(),

@@ -113,6 +113,17 @@ test.each<[Name, object, string]>([
     { inlinePolicy: allow("s".repeat(10_200)) },
     "bytes besides whitespace, and AWS allows 10240",
   ],
+  [
+    "PermissionSetInlinePolicy",
+    { inlinePolicy: { Statement: { Effect: "Deny", Actions: "*" } } },
+    "has a key other than Sid",
+  ],
+  [
+    "PermissionSetInlinePolicy",
+    { inlinePolicy: { ...JSON.parse(allow("*")), Version: "17.10.2012" } },
+    'must be "2012-10-17"',
+  ],
+  ["PermissionSetInlinePolicy", { inlinePolicy: { ...JSON.parse(allow("*")), Comment: "x" } }, "has no keys but"],
   ["AccountAssignment", { targetId: "1111-2222-3333" }, 'Write "111122223333"'],
   ["AccountAssignment", { targetId: 11122223333 }, "Put it in quotes"],
   ["AccountAssignment", { principalId: "Developers" }, "ends in a UUID"],
