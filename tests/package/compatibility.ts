@@ -24,7 +24,7 @@ type UnmetOutputs = {
 }[Matching];
 type NeedsMore = { [N in Matching]: ArgsOf<Stock[N]> extends ArgsOf<Ours[N]> ? never : N }[Matching];
 
-declare function none<_Culprits extends never>(): void;
+declare function none<Culprits extends never>(): Culprits;
 declare function any<T>(): T;
 
 none<RefusedArgs>();
