@@ -2,11 +2,15 @@
  * What the stub in users' state requires, as `pulumi-aws-converge/runtime`. The path and the exports are a stored
  * format: every later release must keep them. Programs have no use for this module.
  */
+import { setFlagsFromString } from "node:v8";
 import { systemClock } from "./lifecycle/clock";
 import { providerFor } from "./pulumi/provider";
 import { engineLog } from "./pulumi/provider/engine-log";
 import { Run } from "./pulumi/provider/run";
 import { markingSecrets } from "./pulumi/provider/secrecy";
+
+// On a machine with much memory, V8 lets the heap grow to four times what is in use before it collects the garbage.
+setFlagsFromString("--heap-growing-percent=50");
 
 const run = new Run(systemClock, engineLog(process.argv.at(-1)));
 
