@@ -3,14 +3,14 @@ import type * as pulumi from "@pulumi/pulumi";
 /*
  * Pulumi serializes this object into the state of every resource, and `read` and `delete` run that stored copy. So it
  * holds no logic: it loads the installed package when called, and a fix reaches stacks that already exist.
- * It must capture nothing but `call`, and stay small.
+ * It must capture nothing but `call`, and stay small: even a comment inside a function is stored, twice for each
+ * resource. It loads the package from the program's folder, which also works in workspaces and inside this package.
  */
+/* eslint-disable @typescript-eslint/no-require-imports */
 
 function call(method: string, args: unknown[]): Promise<never> {
   let runtime;
   try {
-    // From the program's folder, which also works in workspaces and inside this package itself.
-    // eslint-disable-next-line @typescript-eslint/no-require-imports
     runtime = require("module").createRequire(process.cwd() + "/")("pulumi-aws-converge/runtime");
   } catch (error) {
     const cure = "Add it to the program's dependencies, and keep it until its resources have left the stack's state.";
