@@ -1,3 +1,4 @@
+import type { AwsJob } from "./resource";
 import type { ProviderSettings } from "./settings";
 
 export type Tags = Record<string, string>;
@@ -27,6 +28,21 @@ export function tagChanges(policy: TagPolicy, from: Tags = {}, to: Tags = {}): {
     put: filter(to, (key, value) => from[key] !== value),
     remove: Object.keys(managed(policy, from)).filter((key) => !Object.hasOwn(to, key)),
   };
+}
+
+export interface TagNotes {
+  /** The keys that the latest update set out to write. If it failed, state may not show them although they landed. */
+  tagged?: string[];
+}
+
+/** The `tagChanges` of an update, which also take back what an unfinished one may have added. */
+export function tagWrites(job: AwsJob<Tagged, TagNotes>): ReturnType<typeof tagChanges> {
+  const { args, before, kept, resumed, tagPolicy } = job;
+  const { put, remove } = tagChanges(tagPolicy, before?.tagsAll, args.tagsAll);
+  const earlier = resumed ? (kept.tagged ?? []) : [];
+  kept.tagged = [...new Set([...earlier, ...Object.keys(put)])];
+  const strays = earlier.filter((key) => !Object.hasOwn(args.tagsAll ?? {}, key) && !isIgnored(tagPolicy, key));
+  return { put, remove: [...new Set([...remove, ...strays])] };
 }
 
 /** No tags and an empty map are the same. */

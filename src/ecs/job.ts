@@ -1,12 +1,13 @@
 import type { Service } from "@aws-sdk/client-ecs";
 import type { AwsJob } from "../aws/resource";
+import type { TagNotes } from "../aws/tags";
 import type { Gap } from "../lifecycle/definition";
 import { parseDuration } from "../lifecycle/duration";
 import type { Args } from "./args";
 import type { Rollout } from "./rollout/rollout";
 
 /** What state remembers besides the arguments. This is a stored format: add only optional members. */
-export interface Kept {
+export interface Kept extends TagNotes {
   arn?: string;
   /** ECS's own timestamp, in milliseconds. A later service of the same name has the same ARN, but not this. */
   createdAt?: number;

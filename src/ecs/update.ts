@@ -1,5 +1,5 @@
 import type { Service, UpdateServiceRequest } from "@aws-sdk/client-ecs";
-import { sameTags, tagChanges } from "../aws/tags";
+import { sameTags, tagWrites } from "../aws/tags";
 import type { Step } from "../lifecycle/definition";
 import { Failure } from "../lifecycle/failure";
 import { controllerOf } from "./args";
@@ -34,12 +34,10 @@ export function noteIntent(job: Job): void {
   if (newChanges(job).length > 0 || wantsNewTasks(job)) job.kept.rollout = {};
 }
 
-function tagSteps(
-  { aws, args, before, changed, resumed, tagPolicy }: Job,
-  { serviceArn: resourceArn }: Service,
-): Step[] {
+function tagSteps(job: Job, { serviceArn: resourceArn }: Service): Step[] {
+  const { aws, args, changed, resumed } = job;
   if (!changed.has("tagsAll")) return [];
-  const { put, remove } = tagChanges(tagPolicy, before?.tagsAll, args.tagsAll);
+  const { put, remove } = tagWrites(job);
   const tags = toTagList(resumed ? args.tagsAll : put);
   const step = (summary: string, call: () => Promise<unknown>): Step[] => [
     { next: "apply", summary, met: true, apply: async () => void (await call()) },

@@ -2,7 +2,7 @@ import type { PermissionSet } from "@aws-sdk/client-sso-admin";
 import { z } from "zod";
 import type { AwsJob, AwsResource } from "../aws/resource";
 import { tagFields } from "../aws/tag-schema";
-import { recordTags, sameTags, type Tagged, type Tags } from "../aws/tags";
+import { recordTags, sameTags, type Tagged, type TagNotes, type Tags } from "../aws/tags";
 import type { Step } from "../lifecycle/definition";
 import { MINUTE } from "../lifecycle/duration";
 import { AlreadyThere } from "../lifecycle/failure";
@@ -32,7 +32,7 @@ interface Args extends Settings, Tagged, PolicyFields {
   instanceArn: string;
 }
 
-interface Kept extends DeliveryNotes, PolicyNotes {
+interface Kept extends DeliveryNotes, PolicyNotes, TagNotes {
   arn?: string;
 }
 

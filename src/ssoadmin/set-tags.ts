@@ -1,6 +1,6 @@
 import { absent } from "../aws/errors";
 import type { AwsJob } from "../aws/resource";
-import { sameTags, tagChanges, type Tagged, type Tags } from "../aws/tags";
+import { sameTags, tagChanges, tagWrites, type Tagged, type TagNotes, type Tags } from "../aws/tags";
 import type { Step } from "../lifecycle/definition";
 import { instanceOf } from "./arns";
 import { SetActivity } from "./set-activity";
@@ -12,10 +12,10 @@ export async function tagsOf({ aws }: AwsJob, setArn: string): Promise<Tags | un
 }
 
 /** Tags are not copied to the accounts, so writing them owes no provisioning. */
-export function tagGaps(job: AwsJob<Tagged>, setArn: string, live: Tags): Step[] {
+export function tagGaps(job: AwsJob<Tagged, TagNotes>, setArn: string, live: Tags): Step[] {
   const { args, before, changed, tagPolicy, aws } = job;
   if (!before || !changed.has("tagsAll")) return [];
-  const { put: edited, remove: TagKeys } = tagChanges(tagPolicy, before.tagsAll, args.tagsAll);
+  const { put: edited, remove: TagKeys } = tagWrites(job);
   const behind = tagChanges(tagPolicy, live, args.tagsAll).put;
   const Tags = tagList({ ...edited, ...behind });
 

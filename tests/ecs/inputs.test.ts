@@ -451,3 +451,16 @@ test("a bare family means its latest revision, without a perpetual diff", async 
   await stack.deploy(program, { refresh: true });
   expect(ecs.running("web")).toEqual([v3, v3]);
 });
+
+describe("after an update that failed half-way", () => {
+  const denial = { type: "AccessDeniedException", message: "not authorized" };
+
+  test("a revert removes the tag that it had set", async () => {
+    const { aws, stack, args, v2 } = await start();
+    await stack.deploy(web(args));
+    aws.faults.add({ operation: "UpdateService", kind: denial });
+    expect((await stack.up(web({ ...args, taskDefinition: v2, tags: { team: "a" } }))).ok).toBe(false);
+    await stack.deploy(web(args));
+    expect(aws.callsTo("UntagResource").map(({ input }) => input.tagKeys)).toEqual([["team"]]);
+  });
+});

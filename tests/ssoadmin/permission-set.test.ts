@@ -314,3 +314,15 @@ test("a policy that shows only after the set did is still someone else's", async
   aws.faults.add({ operation: "ListManagedPoliciesInPermissionSet", kind });
   expect((await stack.up({ it: declare.managed(ADMIN, { permissionSetArn }) })).errors).toContain("It already exists");
 });
+
+test("a revert removes the tag that a failed update had set", async () => {
+  const { stack, aws, center } = await start();
+  await stack.deploy({ set: declare.set() });
+  const kind = { type: "AccessDeniedException", message: "" };
+  aws.faults.add({ operation: "AttachManagedPolicyToPermissionSet", kind });
+  const broken = declare.set({ tags: { team: "a" }, managedPolicyArns: [ADMIN] });
+  expect((await stack.up({ set: broken })).ok).toBe(false);
+  expect(center.set("Team").tags).toEqual({ team: "a" });
+  await stack.deploy({ set: declare.set() });
+  expect(center.set("Team").tags).toEqual({});
+});
