@@ -17,7 +17,7 @@ export function updateSteps(job: Job, service: Service): Step[] {
   if (job.action === "create") leaveAdoptedCount(job);
   const isOwed = job.resumed && job.kept.rollout !== undefined;
   const update: Step[] =
-    fieldsToSend(job).length > 0 || wantsNewTasks(job) || isOwed
+    fieldsToSend(job, service).length > 0 || wantsNewTasks(job) || isOwed
       ? [{ next: "apply", summary: "update the service", apply: () => updateService(job, service) }]
       : [];
   // An adopted service may be in the middle of a rollout, such as that of the interrupted run that made it.
@@ -66,7 +66,7 @@ function leaveAdoptedCount(job: Job): void {
   );
 }
 
-function fieldsToSend(job: Job): FieldName[] {
+function fieldsToSend(job: Job, service: Service): FieldName[] {
   const { args, changed } = job;
   const fresh = newChanges(job);
   const hasOwnRole = args.iamRole !== undefined && !isServiceLinkedRole(args.iamRole);
@@ -74,9 +74,15 @@ function fieldsToSend(job: Job): FieldName[] {
   const canResend = (name: FieldName): boolean =>
     job.resumed &&
     controllerAllows(name, args) &&
-    name !== "capacityProviderStrategies" &&
+    (name !== "capacityProviderStrategies" || mayHaveOtherCapacity(job, service)) &&
     !(name === "loadBalancers" && hasOwnRole);
   return UPDATABLE.filter((name) => changed.has(name) && (fresh.includes(name) || canResend(name)));
+}
+
+/** Sending them forces a deployment. Where the program leaves them to the cluster, no look shows that they are cleared. */
+function mayHaveOtherCapacity({ args }: Job, service: Service): boolean {
+  const isLeftToCluster = !args.launchType && !args.capacityProviderStrategies?.length;
+  return isLeftToCluster || !matches(service, args, ["capacityProviderStrategies"]);
 }
 
 /** Whether the program asks for a new deployment with no change to the service itself. */
@@ -88,7 +94,7 @@ function wantsNewTasks({ args, before = args }: Job): boolean {
 
 async function updateService(job: Job, earlier: Service): Promise<void> {
   const { args, kept } = job;
-  const names = fieldsToSend(job);
+  const names = fieldsToSend(job, earlier);
   const owed = (kept.rollout ??= {});
   const canForce = controllerOf(args) === "ECS";
   const isUnderWay = owed.deployment !== undefined && owed.deployment === primaryOf(earlier)?.id;

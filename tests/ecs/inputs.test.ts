@@ -454,6 +454,10 @@ test("a bare family means its latest revision, without a perpetual diff", async 
 
 describe("after an update that failed half-way", () => {
   const denial = { type: "AccessDeniedException", message: "not authorized" };
+  const on = (capacityProvider: string) => ({
+    launchType: undefined,
+    capacityProviderStrategies: [{ capacityProvider, weight: 1 }],
+  });
 
   test("a revert removes the tag that it had set", async () => {
     const { aws, stack, args, v2 } = await start();
@@ -462,5 +466,24 @@ describe("after an update that failed half-way", () => {
     expect((await stack.up(web({ ...args, taskDefinition: v2, tags: { team: "a" } }))).ok).toBe(false);
     await stack.deploy(web(args));
     expect(aws.callsTo("UntagResource").map(({ input }) => input.tagKeys)).toEqual([["team"]]);
+  });
+
+  test("capacity providers that the program removed are still cleared", async () => {
+    const { aws, ecs, stack, args } = await start();
+    await stack.deploy(web({ ...args, ...on("FARGATE_SPOT") }));
+    const without = web({ ...args, launchType: undefined });
+    aws.faults.add({ operation: "UpdateService", kind: denial });
+    expect((await stack.up(without)).ok).toBe(false);
+    await stack.deploy(without);
+    expect(ecs.service("web").capacityProviderStrategy).toBeUndefined();
+  });
+
+  test("a revert restores capacity providers whose change no look has shown", async () => {
+    const { aws, ecs, stack, args } = await start();
+    await stack.deploy(web({ ...args, ...on("FARGATE") }));
+    aws.faults.add({ operation: "DescribeServices", kind: denial, skip: 1 });
+    expect((await stack.up(web({ ...args, ...on("FARGATE_SPOT") }))).ok).toBe(false);
+    await stack.deploy(web({ ...args, ...on("FARGATE") }));
+    expect(ecs.service("web").capacityProviderStrategy).toMatchObject([{ capacityProvider: "FARGATE" }]);
   });
 });
