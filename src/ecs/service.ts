@@ -72,7 +72,9 @@ export const service: AwsResource<Args, Kept, Seen> = {
   },
 
   outputs(job, seen) {
-    const live = scratchOf(job).reply ?? (isThere(seen) ? seen.service : undefined);
+    const { reply, rollout } = scratchOf(job);
+    // A rollback undoes what the reply says, and a wrong launch type in state would turn a revert into a replacement.
+    const live = isThere(seen) && (rollout || !reply) ? seen.service : reply;
     const known = { arn: service.id(job), triggers: {} };
     if (!live) return known;
     const { availabilityZoneRebalancing, iamRole, launchType, platformVersion, ...fields } = readFields(live, job.args);

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { ecsWorlds, READINGS, web } from "./arrange";
+import { ecsWorlds, READINGS, ROLLS_BACK, web } from "./arrange";
 
 const start = ecsWorlds();
 const role = (name: string) => `arn:aws:iam::999900000000:role/${name}`;
@@ -485,5 +485,15 @@ describe("after an update that failed half-way", () => {
     expect((await stack.up(web({ ...args, ...on("FARGATE_SPOT") }))).ok).toBe(false);
     await stack.deploy(web({ ...args, ...on("FARGATE") }));
     expect(ecs.service("web").capacityProviderStrategy).toMatchObject([{ capacityProvider: "FARGATE" }]);
+  });
+
+  test("going back to the launch type that a rollback restored replaces nothing", async () => {
+    const { ecs, stack, args } = await start();
+    const guarded = { ...args, ...ROLLS_BACK };
+    await stack.deploy(web(guarded));
+    const taskDefinition = ecs.addTaskDefinition("web", { tasks: "missing image" });
+    expect((await stack.up(web({ ...guarded, ...on("FARGATE_SPOT"), taskDefinition }))).ok).toBe(false);
+    expect(ecs.service("web").launchType).toBe("FARGATE");
+    expect((await stack.deploy(web(guarded))).changes).toEqual({ web: "update" });
   });
 });
