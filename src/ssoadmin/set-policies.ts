@@ -30,6 +30,8 @@ export type LivePolicies = Partial<Record<Field, unknown[]>>;
 type Job = AwsJob<PolicyFields, PolicyNotes & DeliveryNotes>;
 
 const KINDS = [managed, customer, inline, boundary] as PolicyKind<unknown>[];
+/** The detaches that a job has sent, by its notes. */
+const detaches = new WeakMap<PolicyNotes, Set<string>>();
 const listOf = (value: unknown): unknown[] => (value === undefined ? [] : [value].flat());
 
 /** Leaving an argument out is never the same as giving an empty list. */
@@ -95,13 +97,20 @@ function owning(job: Job, holding: Holding<unknown>): Gap[] {
   return gaps;
 }
 
+/** A key stays noted until its detach was sent and a look confirms it: a stale look must not leave access in place. */
 function givingUp(job: Job, holding: Holding<unknown>): Gap[] {
   const { setArn, kind, live } = holding;
-  const left = (job.kept.declared?.[kind.field] ?? []).filter(
-    (key) => live.some((each) => kind.keyOf(each) === key) && !job.peers.wanted(claimOnPolicy(setArn, kind, key)),
-  );
+  const sent = detaches.get(job.kept) ?? new Set();
+  detaches.set(job.kept, sent);
+  const left = (job.kept.declared?.[kind.field] ?? []).filter((key) => {
+    const claim = claimOnPolicy(setArn, kind, key);
+    return !job.peers.wanted(claim) && (!sent.has(claim) || live.some((each) => kind.keyOf(each) === key));
+  });
   if (left.length === 0) note(job, kind.field, undefined);
-  return left.map((key) => removeStep(job, holding, key));
+  return left.map((key) => {
+    const step = removeStep(job, holding, key);
+    return { ...step, apply: () => step.apply().then(() => void sent.add(claimOnPolicy(setArn, kind, key))) };
+  });
 }
 
 /** An attachment resource may hold what a newly given argument declares, and its delete would then take that away. */

@@ -326,3 +326,11 @@ test("a revert removes the tag that a failed update had set", async () => {
   await stack.deploy({ set: declare.set() });
   expect(center.set("Team").tags).toEqual({});
 });
+
+test("a policy argument that is removed is revoked although a stale look misses its policy", async () => {
+  const { stack, aws, center } = await start();
+  await stack.deploy({ set: declare.set({ managedPolicyArns: [ADMIN] }) });
+  aws.faults.add({ operation: "ListManagedPoliciesInPermissionSet", kind: "stale" });
+  await stack.deploy({ set: declare.set() });
+  expect(center.set("Team").managedPolicyArns).toEqual([]);
+});
