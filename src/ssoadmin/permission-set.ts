@@ -16,6 +16,7 @@ import { sameDuration } from "./session-duration";
 import { SetActivity } from "./set-activity";
 import { createSet, deleteSet, knownArn, lookUpSet } from "./set-existence";
 import {
+  handingOver,
   hasFieldToGiveUp,
   observePolicies,
   policyClaims,
@@ -135,8 +136,13 @@ export const permissionSet: AwsResource<Args, Kept, Seen> = {
   },
 
   removal(job, seen) {
-    if (job.peers.wanted(claimOf(job.args))) return [];
-    return [{ next: "apply", summary: "delete the set", met: !seen, apply: () => deleteSet(job, job.kept.arn!) }];
+    const arn = job.kept.arn!;
+    if (!job.peers.wanted(claimOf(job.args))) {
+      return [{ next: "apply", summary: "delete the set", met: !seen, apply: () => deleteSet(job, arn) }];
+    }
+    // Until the other resource has claimed the ARN too, it has not said which policies it wants.
+    if (!seen || !job.peers.wanted(arn)) return [];
+    return [...handingOver(job, arn), ...(job.kept.owed ? deliveryGaps(job, arn) : [])];
   },
 };
 
@@ -149,7 +155,7 @@ function declare(job: Job): void {
   if (args.name === undefined) return;
   peers.reserve(claimOf(args), `the permission set "${args.name}"`);
   const arn = kept.arn ?? (job.adopt ? knownArn(job, args.instanceArn, args.name) : undefined);
-  peers.declare([claimOf(args), ...(arn ? policyClaims(job, arn) : [])]);
+  peers.declare([claimOf(args), ...(arn ? [arn, ...policyClaims(job, arn)] : [])]);
 }
 
 function creation(job: Job): Step {

@@ -2,7 +2,7 @@ import type { AwsJob } from "../aws/resource";
 import type { DeadEnd, Gap } from "../lifecycle/definition";
 import { ADOPTION_ADVICE } from "../lifecycle/failure";
 import type { DeliveryNotes } from "./delivery";
-import { claimOnPolicy, claimsForAll } from "./policy-claims";
+import { claimOnAll, claimOnPolicy, claimsForAll } from "./policy-claims";
 import { boundary, customer, inline, managed, policiesOf } from "./policy-kinds";
 import type { Boundary, PolicyKind, PolicyReference } from "./policy-kinds";
 import { exactly, removeStep, samePolicies, type Holding } from "./policy-steps";
@@ -70,6 +70,12 @@ export function policyGaps(job: Job, setArn: string, live: LivePolicies): Gap[] 
     const holding = { setArn, kind, live: live[kind.field] ?? [] };
     return isGiven(job, kind.field) ? owning(job, holding) : givingUp(job, holding);
   });
+}
+
+/** For a set that another resource has taken over: revokes what the arguments declared and the program no longer does. */
+export function handingOver(job: Job, setArn: string): Gap[] {
+  const unowned = KINDS.filter((kind) => !job.peers.wanted(claimOnAll(setArn, kind)));
+  return unowned.flatMap((kind) => givingUp(job, { setArn, kind, live: [] }));
 }
 
 /** An argument whose policy was deleted by hand is recorded as unset, so its removal from the program shows no change. */

@@ -139,3 +139,27 @@ describe.each(READINGS)("under the %s readings", (_, readings) => {
     expect(roles()[0]!.managedPolicyArns).toEqual([READ_ONLY, BILLING]);
   });
 });
+
+describe("a policy argument that goes while another resource takes the set over", () => {
+  const before = { set: declare.set({ managedPolicyArns: [ADMIN, BILLING], inlinePolicy: allow("s3:*") }) };
+
+  test("is revoked after a rename, apart from what the program still declares", async () => {
+    const { stack, center, accounts, group, roles } = await start();
+    await stack.deploy(before);
+    center.assign("Team", accounts, group);
+    stack.settings.adoptExisting = true;
+    const billing = declare.managed(BILLING, { permissionSetArn: stack.outputs("set").arn });
+    await stack.deploy({ renamed: declare.set({ inlinePolicy: allow("s3:*") }), billing });
+    for (const role of roles()) {
+      expect(role).toMatchObject({ managedPolicyArns: [BILLING], inlinePolicy: allow("s3:*") });
+    }
+  });
+
+  test("stays if the new resource failed before it found the set", async () => {
+    const { stack, aws, center } = await start();
+    await stack.deploy(before);
+    aws.faults.add({ operation: "CreatePermissionSet", kind: { type: "AccessDeniedException", message: "" } });
+    expect((await stack.up({ renamed: before.set }, { continueOnError: true })).ok).toBe(false);
+    expect(center.set("Team").managedPolicyArns).toEqual([ADMIN, BILLING]);
+  });
+});
