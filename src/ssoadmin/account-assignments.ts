@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { AwsResource } from "../aws/resource";
 import type { Step } from "../lifecycle/definition";
-import { accountsOf, describeSet } from "./api";
+import { accountsOf, describeSet, NoSuchTarget } from "./api";
 import { idOnSet, instanceOf, parseId, setLabel } from "./arns";
 import {
   declaredAssignments,
@@ -84,7 +84,12 @@ export const accountAssignments: AwsResource<BulkArgs, LedgerNotes, Seen> = {
   },
 
   async due(job) {
-    const plan = await planFor(job);
+    const plan = await planFor(job).catch((error: unknown) => {
+      // A refresh goes by the last run's arguments. If it failed, `up --refresh` could never reach their correction.
+      if (job.action !== "refresh" || !(error instanceof NoSuchTarget)) throw error;
+      job.report.warn(error.message);
+    });
+    if (!plan) return true;
     if (job.action === "refresh") {
       // The refresh has already named those that were removed by hand.
       const ledger = new Ledger(job.kept);

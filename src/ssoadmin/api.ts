@@ -1,10 +1,14 @@
 import type { PermissionSet } from "@aws-sdk/client-sso-admin";
 import { absent, AwsError } from "../aws/errors";
 import type { AwsJob } from "../aws/resource";
+import { Failure } from "../lifecycle/failure";
 import { address } from "./arns";
 import { SetActivity } from "./set-activity";
 
 export const FULL_PAGES = { MaxResults: 100 };
+
+/** AWS says that a principal or an OU does not exist, as opposed to a look-up that failed. */
+export class NoSuchTarget extends Failure {}
 
 export function isAlreadyDone(error: unknown): error is AwsError {
   return AwsError.is(error, "ConflictException", /already/);

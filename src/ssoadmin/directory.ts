@@ -3,7 +3,7 @@ import { isNotFound } from "../aws/errors";
 import type { AwsJob } from "../aws/resource";
 import { Failure } from "../lifecycle/failure";
 import { Memo } from "../lifecycle/memo";
-import { FULL_PAGES } from "./api";
+import { FULL_PAGES, NoSuchTarget } from "./api";
 
 export type PrincipalType = "GROUP" | "USER";
 
@@ -44,7 +44,7 @@ export function principalNamed(job: AwsJob, instanceArn: string, type: Principal
         if (!isNotFound(error)) throw error;
       }
     }
-    throw new Failure(`The identity store ${IdentityStoreId} has no ${type.toLowerCase()} named "${name}".`, {
+    throw new NoSuchTarget(`The identity store ${IdentityStoreId} has no ${type.toLowerCase()} named "${name}".`, {
       advice: "Correct the name, wait for the directory to sync, or take the principal out of the program.",
     });
   });

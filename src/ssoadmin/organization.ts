@@ -1,8 +1,10 @@
 import type { Account } from "@aws-sdk/client-organizations";
+import { AwsError } from "../aws/errors";
 import type { AwsJob } from "../aws/resource";
 import { SECOND } from "../lifecycle/duration";
 import { Failure } from "../lifecycle/failure";
 import { Memo } from "../lifecycle/memo";
+import { NoSuchTarget } from "./api";
 
 const FULL_PAGES = { MaxResults: 20 };
 /** Beyond this many accounts, listing the whole organization takes fewer calls than describing each. */
@@ -37,7 +39,8 @@ export async function accountsUnder(job: AwsJob, parentIds: readonly string[]): 
     const active = accounts.flat().filter((account) => !noteIfInactive(job, account));
     return active.map((account) => account.Id!).filter((id) => id !== Organization?.MasterAccountId);
   } catch (cause) {
-    throw new Failure(`The accounts under ${parentIds.join(", ")} are not known. ${Failure.from(cause).message}`, {
+    const Kind = AwsError.is(cause, "ParentNotFoundException") ? NoSuchTarget : Failure;
+    throw new Kind(`The accounts under ${parentIds.join(", ")} are not known. ${Failure.from(cause).message}`, {
       advice: "Check the IDs, and that the caller is the management account or a delegated administrator and may list.",
       cause,
     });

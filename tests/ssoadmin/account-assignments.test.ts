@@ -194,3 +194,17 @@ test("requests that outlast the deadline stay its own, to finish or remove", asy
   await stack.deploy(program({ accountIds: [accounts[0]] }));
   expect(assigned()).toEqual([accounts[0]]);
 });
+
+test.each(["group", "OU"])("`up --refresh` works once the program drops a deleted %s", async (gone) => {
+  const { stack, aws, accounts, group, outer, program, assigned } = await organized();
+  const next = aws.directory.addGroup("Engineers");
+  await stack.deploy(program({ organizationalUnitIds: [outer] }));
+  const kind = { type: "ParentNotFoundException", message: "We can't find a root or OU with that ParentId." };
+  if (gone === "group") aws.directory.remove(group);
+  else aws.faults.add({ match: ({ ParentId }) => ParentId === outer, kind, times: Infinity });
+  expect((await stack.up(program({ organizationalUnitIds: [outer] }), { refresh: true })).ok).toBe(false);
+
+  const mended = program({ principals: [{ type: "GROUP", name: "Engineers" }], accountIds: accounts });
+  await stack.deploy(mended, { refresh: true });
+  expect([assigned(), assigned(next)]).toEqual([[], accounts]);
+});
