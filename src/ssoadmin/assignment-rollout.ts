@@ -19,7 +19,9 @@ export async function rollOut(job: BulkJob, { add, remove }: Plan): Promise<void
   const { deadline, report } = job;
   const setArn = job.args.permissionSetArn;
   const ledger = new Ledger(job.kept);
-  const mayTake = job.adopt || job.replaced.includes(idOnSet(setArn));
+  // The set's ID stays among the replaced ones for as long as the set exists, so it serves only the way back itself.
+  const isReturning = (job.action === "create" || job.resumed) && job.replaced.includes(idOnSet(setArn));
+  const mayTake = job.adopt || isReturning;
   const provisioned = new Set(add.length > 0 ? await accountsOf(job, setArn, "all") : []);
   const failures = new Map<Assignment, Failure>();
   let done = 0;

@@ -208,3 +208,14 @@ test.each(["group", "OU"])("`up --refresh` works once the program drops a delete
   await stack.deploy(mended, { refresh: true });
   expect([assigned(), assigned(next)]).toEqual([[], accounts]);
 });
+
+test("having once left a set and come back gives no right to someone else's assignment there", async () => {
+  const { stack, center, accounts, group } = await organized();
+  const [a, b] = ["Team", "Other"].map((name) => center.createSet(name));
+  const on = (permissionSetArn: unknown, accountIds = [accounts[0]]) => ({
+    access: declare.assignments({ permissionSetArn, principals: [developers], accountIds }),
+  });
+  for (const arn of [a, b, a]) await stack.deploy(on(arn));
+  center.assign("Team", accounts[1], group);
+  expect((await stack.up(on(a, accounts))).errors).toContain("It already exists");
+});
