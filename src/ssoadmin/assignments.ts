@@ -1,4 +1,4 @@
-import { absent, type AwsError } from "../aws/errors";
+import { absent, isNotFound, type AwsError } from "../aws/errors";
 import type { AwsJob } from "../aws/resource";
 import { Failure } from "../lifecycle/failure";
 import { retry } from "../lifecycle/retry";
@@ -70,7 +70,13 @@ export function unassign(job: AwsJob, setArn: string, assignment: Assignment): P
   const send = async (): Promise<RequestStatus | undefined> => {
     // Asked at the last moment, because the engine may have reached that other resource in the meantime.
     if (job.peers.wanted(claimOn(setArn, assignment))) return undefined;
-    return activity.vacate(accountId, () => request(job, setArn, assignment, "unassign")).catch(absent);
+    try {
+      return await activity.vacate(accountId, () => request(job, setArn, assignment, "unassign"));
+    } catch (error) {
+      // "Not found" does not say what was not found.
+      if (!isNotFound(error) || (await isListed(job, setArn, assignment).catch(absent))) throw error;
+      return undefined;
+    }
   };
 
   return activity.roleLock(accountId).run(job, async () => {

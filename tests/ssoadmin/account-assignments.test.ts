@@ -219,3 +219,13 @@ test("having once left a set and come back gives no right to someone else's assi
   center.assign("Team", accounts[1], group);
   expect((await stack.up(on(a, accounts))).errors).toContain("It already exists");
 });
+
+test("a removal that AWS answers with 'not found' is not believed while the assignment is listed", async () => {
+  const { stack, aws, accounts, program, assigned } = await organized();
+  await stack.deploy(program({ accountIds: [accounts[0]] }));
+  const kind = { type: "ResourceNotFoundException", message: "Not found" };
+  aws.faults.add({ operation: "DeleteAccountAssignment", kind });
+  expect((await stack.up(program({ accountIds: [] }))).ok).toBe(false);
+  await stack.deploy(program({ accountIds: [] }));
+  expect(assigned()).toEqual([]);
+});
