@@ -32,6 +32,8 @@ export interface DeliveryNotes {
   blockedBy?: string[];
   /** When AWS received the last round that succeeded, by AWS's clock. */
   deliveredAt?: number;
+  /** The setting `ignoreAccountIds` as of the last write. */
+  ignored?: string[];
 }
 
 export type DeliveringJob = AwsJob<unknown, DeliveryNotes>;
@@ -69,6 +71,7 @@ export async function editSet(job: DeliveringJob, setArn: string, write: () => P
 export async function observeDelivery(job: DeliveringJob, setArn: string): Promise<boolean> {
   const { kept, action } = job;
   const round = rounds.get(kept);
+  if (action === "create" || action === "update") noteIgnored(job);
   // A round is due anyway, or has just ended in a warning.
   if (action !== "refresh" && (kept.owed || (round && kept.blockedBy))) return true;
   if (action === "refresh" && !(await isBlocked(job, setArn))) delete kept.blockedBy;
@@ -120,6 +123,12 @@ export async function isUndelivered(job: DeliveringJob, setArn: string): Promise
 
 export function deliveryOutputs({ kept }: DeliveringJob): { accountIdsNotProvisioned: string[] } {
   return { accountIdsNotProvisioned: kept.stale ?? [] };
+}
+
+/** An account that is no longer ignored may have missed changes, and AWS may not list one whose provisioning failed. */
+function noteIgnored({ kept, settings: { heal, ignoreAccountIds } }: DeliveringJob): void {
+  if (heal && kept.ignored?.some((id) => !ignoreAccountIds.includes(id))) kept.owed ??= "repeat";
+  kept.ignored = ignoreAccountIds.length > 0 ? [...ignoreAccountIds] : undefined;
 }
 
 async function deliver(

@@ -65,3 +65,18 @@ describe.each(READINGS)("a closed account, under the %s readings", (_, readings)
     expect(stack.find("it")).toBeUndefined();
   });
 });
+
+test.each(READINGS)("an account that is no longer ignored gets what it missed (%s readings)", async (_, readings) => {
+  const { stack, center, base, accounts, roles, expectSettled } = await start({ readings });
+  await stack.deploy({ ...base, it: declare.managed(ADMIN) });
+  center.breakAccount(accounts[2], `Something is wrong in account ${accounts[2]}`);
+  expect((await stack.up(base)).ok).toBe(false);
+  stack.settings.ignoreAccountIds = [accounts[2]];
+  await stack.deploy(base);
+
+  center.mendAccount(accounts[2]);
+  stack.settings.ignoreAccountIds = [];
+  await stack.deploy(base);
+  expect(roles().map((role) => role.managedPolicyArns)).toEqual([[], [], []]);
+  await expectSettled(base);
+});
