@@ -70,9 +70,10 @@ export interface Problem {
 }
 
 /** One operation on one resource. */
-export type Job<Args, Kept, Env> = Env & Operation & Assignment<Args, Kept>;
+export type Job<Args, Kept, Env> = Env & Operation & Brief<Args, Kept>;
 
-export interface Assignment<Args, Kept> {
+/** What a job is asked to do, and what it starts from. */
+export interface Brief<Args, Kept> {
   /** `refresh` is any read, and the diff that follows it. */
   readonly action: "check" | "diff" | "refresh" | "create" | "update" | "delete";
   /** What the program declares; in a refresh or delete, what state recorded. */

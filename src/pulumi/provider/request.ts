@@ -4,7 +4,7 @@ import type { AwsEnv, AwsJob } from "../../aws/resource";
 import type { Service } from "../../aws/services";
 import { withGuardsOf } from "../../aws/sign-in/intent";
 import { Deadline } from "../../lifecycle/deadline";
-import type { Assignment } from "../../lifecycle/definition";
+import type { Brief } from "../../lifecycle/definition";
 import { parseDuration } from "../../lifecycle/duration";
 import { Failure } from "../../lifecycle/failure";
 import { LifeCycle, Unfinished } from "../../lifecycle/life-cycle";
@@ -16,8 +16,8 @@ import { EngineReporter, withoutTrace } from "./reporter";
 import type { Run } from "./run";
 import type { Recorded } from "./state";
 
-type Action = Assignment<Args, unknown>["action"];
-type JobDetails = Pick<Assignment<Args, unknown>, "args" | "kept"> & Partial<Assignment<Args, unknown>>;
+type Action = Brief<Args, unknown>["action"];
+type JobDetails = Pick<Brief<Args, unknown>, "args" | "kept"> & Partial<Brief<Args, unknown>>;
 
 const ATTEMPTED: Record<Action, [verb: string, standing: string]> = {
   check: ["plan", ""],
