@@ -16,6 +16,7 @@ export async function look(job: Job): Promise<Seen | undefined> {
   const pace = scratch.rollout || scratch.deleted ? "unhurried" : "prompt";
   const service = await describeService(job, args.cluster ?? "default", args.name!, pace);
   if (!service) return undefined;
+  if (!isActive(service)) noteDeleted(job, service);
   if (isActive(service) && deletedInThisRun(job).has(fingerprint(service))) {
     return { service: { ...service, status: "DRAINING" }, isOurs: true };
   }
