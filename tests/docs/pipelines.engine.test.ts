@@ -51,7 +51,7 @@ test("the workflows preview, deploy without a line per poll, and fail with the s
 
   const stale = [{ permissionSetArn: arn, accountIds }];
   const drift = await runWorkflow(project, "drift");
-  expect(drift.failed).toContain("List stale accounts");
+  expect(drift.failed).toEqual(["List stale accounts"]);
   expect(JSON.parse(drift.outputs.json)).toEqual(stale);
   expect(JSON.parse(readFileSync(join(project.dir, "stale-accounts.json"), "utf8"))).toEqual(stale);
   expect(aws.writes()).toEqual([]);
