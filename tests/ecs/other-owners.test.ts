@@ -21,6 +21,16 @@ test("so does trying again after a failed one", async () => {
   expect(ecs.running("web")).toEqual([v2, v2, v2, v2]);
 });
 
+test("a count that a failed deploy did set is not sent again over an autoscaler's", async () => {
+  const { ecs, stack, args, v2 } = await start();
+  await stack.deploy(web(args));
+  const scaled = (taskDefinition: string) => web({ ...args, desiredCount: 3, taskDefinition });
+  expect((await stack.up(scaled(ecs.addTaskDefinition("web", { tasks: "exits" })))).ok).toBe(false);
+  ecs.updateByHand("web", { desiredCount: 5 });
+  await stack.deploy(scaled(v2));
+  expect(ecs.running("web")).toEqual([v2, v2, v2, v2, v2]);
+});
+
 test("trying again after a failed create undoes neither CI's revision nor an autoscaler's count", async () => {
   const { ecs, stack, args, v2 } = await start();
   const taskDefinition = ecs.addTaskDefinition("web", { tasks: "missing image" });

@@ -2,7 +2,7 @@ import type { Deployment, Service, TaskSet } from "@aws-sdk/client-ecs";
 import type { Gap, Wait } from "../../lifecycle/definition";
 import { MINUTE, SECOND } from "../../lifecycle/duration";
 import { primaryOf } from "../fields";
-import { markStuck, type Job } from "../job";
+import { leaveCount, markStuck, type Job } from "../job";
 import { shortName } from "../names";
 import { DeploymentRecord } from "./deployment-record";
 import { Events } from "./events";
@@ -175,7 +175,11 @@ export class Rollout {
   private doubtCount({ desiredCount, schedulingStrategy }: Service): Wait | undefined {
     const target = this.reply.desiredCount;
     if (schedulingStrategy === "DAEMON") return undefined;
-    if (desiredCount === target) return void (this.countShownAt = this.now);
+    if (desiredCount === target) {
+      // The count is set. If the rollout fails, the next run must not send it again over an autoscaler's.
+      leaveCount(this.job);
+      return void (this.countShownAt = this.now);
+    }
 
     const wait: Wait = { next: "wait", summary: `waiting for ECS to show the desired count of ${target}` };
     const isOldCount = [this.earlier, this.job.before].some((old) => old?.desiredCount === desiredCount);
