@@ -3,7 +3,10 @@ import { Simulator } from "../simulator";
 
 test("the Fargate example deploys a good revision, fails on a broken one with its cause, and deploys the fix", async () => {
   const aws = await Simulator.start({ ecsReadings: { readLagMs: 500 } });
-  const project = await Project.create(aws, { example: "examples/fargate-service" });
+  const project = await Project.create(aws, {
+    example: "examples/fargate-service",
+    env: { PULUMI_NODEJS_TRANSPILE_ONLY: "true" },
+  });
   const { ecs } = aws;
   const cluster = ecs.addCluster("cluster");
   const role = ecs.addRole("task-role", { usableAfterMs: 2000, from: "first use" });

@@ -13,6 +13,7 @@ beforeEach(async () => {
     example: "examples/govcloud-fips",
     config: { "aws:region": undefined, "aws:endpoints": undefined },
     env: {
+      PULUMI_NODEJS_TRANSPILE_ONLY: "true",
       HTTPS_PROXY: proxy.url,
       // For Pulumi's own connections between its processes.
       NO_PROXY: "127.0.0.1",
