@@ -9,6 +9,8 @@ const start = furnishedWorlds();
 const BETWEEN_RUNS = 1500;
 const DENIED = { type: "AccessDeniedException", message: "Not today" };
 
+const isRead = (operation: string) => /^(List|Get|Describe)/.test(operation);
+
 const PASSING: [string, Pick<FaultSpec, "kind" | "when" | "match">][] = [
   ["a dropped connection before its effect", { kind: "drop" }],
   ["a dropped connection after its effect", { kind: "drop", when: "after" }],
@@ -55,6 +57,15 @@ async function live(world: Furnished, scenario: Scenario, disturb: () => void) {
   return results;
 }
 
+/** The position of each write, and of each operation's first read after it. Polls that repeat a read add nothing. */
+function distinctMoments(calls: string[]) {
+  const sinceWrite = new Set<string>();
+  return calls.flatMap((call, index) => {
+    if (!isRead(call)) sinceWrite.clear();
+    return sinceWrite.has(call) ? [] : (sinceWrite.add(call), index);
+  });
+}
+
 describe.each(BOTH_READINGS)("under the %s readings", (_, options) => {
   describe.each(Object.entries(SCENARIOS))("%s", (_, arrange) => {
     async function undisturbed() {
@@ -83,7 +94,7 @@ describe.each(BOTH_READINGS)("under the %s readings", (_, options) => {
         const errors = results.map((run) => run.errors).join("");
         expect({ name, errors }).toEqual({ name, errors: "" });
         const isHit = (operation: string) =>
-          fault.kind !== (/^(List|Get|Describe)/.test(operation) ? "conflict" : "stale");
+          fault.kind !== (isRead(operation) ? "conflict" : "stale");
         expect([...fired]).toEqual(
           expect.arrayContaining(
             operations.filter((each) => isHit(each) && results.some(({ calls }) => calls.includes(each))),
@@ -94,8 +105,7 @@ describe.each(BOTH_READINGS)("under the %s readings", (_, options) => {
 
     test("converges in the next run, wherever a reply is lost and AWS then refuses everything", async () => {
       const { world, scenario, runs } = await undisturbed();
-      // Polls repeat, so a run is cut off after each call that differs from the one before it.
-      const cuts = runs.map(({ calls }) => calls.flatMap((call, index) => (call === calls[index - 1] ? [] : index)));
+      const cuts = runs.map(({ calls }) => distinctMoments(calls));
       let failures = 0;
       for (let round = 1; round < Math.max(...cuts.map(({ length }) => length)); round++) {
         let run = 0;
