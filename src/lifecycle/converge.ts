@@ -32,7 +32,8 @@ export async function converge<Seen>(
     gap.next === "apply" && clock.now() - (applied.get(gap.summary) ?? -Infinity) >= SETTLING_TIME;
 
   for (let pause = POLL.first; ; progress.seen = await look()) {
-    const gaps = foremost(gapsIn(progress.seen).filter((gap) => !isClosed(gap)));
+    const open = gapsIn(progress.seen).filter((gap) => !isClosed(gap));
+    const gaps = foremost(open);
     const [first] = gaps;
     if (!first) return;
 
@@ -54,6 +55,7 @@ export async function converge<Seen>(
       applied.set(step.summary, clock.now());
       pause = POLL.first;
     }
+    if (open.every((gap) => closed.has(gap.summary))) return;
     if (steps.length === 0) {
       report.status(describe(first), Math.min(deadline.remaining, limitLeft));
       await deadline.pause(Math.min(pause, limitLeft));

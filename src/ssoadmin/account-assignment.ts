@@ -67,9 +67,10 @@ export const accountAssignment: AwsResource<Args, object, { isAssigned: boolean 
     const { permissionSetArn } = job.args;
     if (!seen) return [missingSet(permissionSetArn)];
     if (seen.isAssigned) return [];
-    const apply = async (): Promise<void> => {
+    const apply = async (): Promise<"final"> => {
       await SetActivity.of(job, permissionSetArn).takeShape(job);
       await assign(job, permissionSetArn, assignmentOf(job.args));
+      return "final";
     };
     return [{ next: "apply", summary: "assign", apply }];
   },

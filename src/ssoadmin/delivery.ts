@@ -75,8 +75,12 @@ export async function observeDelivery(job: DeliveringJob, setArn: string): Promi
   // A round is due anyway, or has just ended in a warning.
   if (action !== "refresh" && (kept.owed || (round && kept.blockedBy))) return true;
   if (action === "refresh" && !(await isBlocked(job, setArn))) delete kept.blockedBy;
+  const activity = SetActivity.of(job, setArn);
   // Accounts that a later edit has made stale are the business of the resource that made it.
-  const stale = round && SetActivity.of(job, setArn).editedSince(round.began) ? [] : await staleAccounts(job, setArn);
+  const isSuperseded = round !== undefined && activity.editedSince(round.began);
+  // The round that a create goes on to ask for finds out whether a new set has accounts after all.
+  const isTooEarly = !round && activity.isUnassigned && action === "create";
+  const stale = isSuperseded || isTooEarly ? [] : await staleAccounts(job, setArn);
   kept.stale = stale ?? [];
   return stale !== undefined;
 }
@@ -146,7 +150,7 @@ async function deliver(
     delete kept.owed;
     delete kept.blockedBy;
     kept.deliveredAt = round.sentAt ?? kept.deliveredAt;
-    return;
+    return round.isEmpty ? "final" : undefined;
   }
 
   const failure = await describeFailure(job, setArn, round);

@@ -26,7 +26,7 @@ import {
 } from "./set-policies";
 import type { LivePolicies, PolicyFields, PolicyNotes } from "./set-policies";
 import { DEFAULT_DURATION, recordSettings, settingGaps, type Settings } from "./set-settings";
-import { tagGaps, tagList, tagsOf } from "./set-tags";
+import { needsTags, tagGaps, tagList, tagsOf } from "./set-tags";
 
 interface Args extends Settings, Tagged, PolicyFields {
   name: string;
@@ -97,7 +97,7 @@ export const permissionSet: AwsResource<Args, Kept, Seen> = {
     if (!arn || !set) return undefined;
     if (job.action === "delete") return { arn, set, tags: {}, policies: {} };
     const [tags, policies] = await Promise.all([
-      tagsOf(job, arn),
+      needsTags(job, arn) ? tagsOf(job, arn) : (job.args.tagsAll ?? {}),
       observePolicies(job, arn),
       observeDelivery(job, arn),
     ]);

@@ -24,6 +24,8 @@ export interface Round {
   /** Whether it covered every account, or only those listed as stale. */
   scope: "all" | "stale";
   refusals: Refusal[];
+  /** The set is new and in no account, so nothing was sent. */
+  isEmpty?: true;
   /** When AWS received its last request, by AWS's clock. */
   sentAt?: number;
 }
@@ -73,7 +75,7 @@ export class Provisioner {
   private async round(job: AwsJob, scope: Round["scope"]): Promise<Omit<Round, "began" | "ended">> {
     const accountIds = await accountsOf(job, this.setArn, "all");
     // An empty list may lag behind an assignment, so it is believed only of a set that this run made.
-    if (accountIds.length === 0 && this.activity.isUnassigned) return { scope: "all", refusals: [] };
+    if (accountIds.length === 0 && this.activity.isUnassigned) return { scope: "all", refusals: [], isEmpty: true };
 
     if (accountIds.length <= MOST_ACCOUNTS_IN_ONE_REQUEST && !accountIds.some((id) => knownExcuse(job, id))) {
       const status = await slots(job).run(job, () => this.request(job, undefined));

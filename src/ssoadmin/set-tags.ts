@@ -5,6 +5,12 @@ import type { Step } from "../lifecycle/definition";
 import { instanceOf } from "./arns";
 import { SetActivity } from "./set-activity";
 
+/** A set that was just made has the tags that it was made with, and an update leaves unchanged tags alone. */
+export function needsTags(job: AwsJob, setArn: string): boolean {
+  if (job.action === "update") return job.changed.has("tagsAll");
+  return job.action !== "create" || job.before !== undefined || !SetActivity.of(job, setArn).isUnassigned;
+}
+
 /** `undefined` if the set is gone. */
 export async function tagsOf({ aws }: AwsJob, setArn: string): Promise<Tags | undefined> {
   const tags = await aws.list("ssoadmin", "ListTagsForResource", target(setArn), (page) => page.Tags).catch(absent);
