@@ -1,3 +1,4 @@
+import { setImmediate, setTimeout } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
 import { allTags, type Tags } from "../../aws/tags";
 import { parseDuration } from "../../lifecycle/duration";
@@ -8,6 +9,9 @@ import { awsProviderOf, type AwsProvider } from "./aws-provider";
 import { stackConfig } from "./config";
 import { stub } from "./stub";
 
+/** The engine takes registrations that arrive together in any order. In milliseconds. */
+const HEAD_START = 250;
+
 /** What tells one resource class from another. */
 export interface Shape {
   kind: Kind;
@@ -17,6 +21,8 @@ export interface Shape {
   outputs: readonly string[];
   /** Lists among the outputs that are made from arguments, and so must be secret when an argument is. */
   derived?: readonly string[];
+  /** It reaches the engine a moment after the resources whose arguments were ready at the same time. */
+  givesWay?: boolean;
 }
 
 /** The arguments that every resource of this package has. */
@@ -60,7 +66,7 @@ export abstract class ConvergingResource extends pulumi.dynamic.Resource {
     const meta: { [K in keyof Meta]: pulumi.Input<Meta[K]> } = {
       kind: shape.kind,
       urn: withoutDependencies(pulumi.createUrn(name, typeToken(shape), opts.parent)),
-      name,
+      name: shape.givesWay ? afterOthers(secret, name) : name,
       provider: provider.key,
       settings: readStackSettings(stackConfig),
       timeouts: opts.customTimeouts && inMilliseconds(name, opts.customTimeouts),
@@ -122,6 +128,13 @@ async function unknownAmong(args: pulumi.Inputs): Promise<string[] | undefined> 
   const outputs = names.map((name) => pulumi.output(args[name]) as unknown as { isKnown: Promise<boolean> });
   const isKnown = await Promise.all(outputs.map((output) => output.isKnown));
   return isKnown.includes(false) ? names.filter((_, index) => !isKnown[index]) : undefined;
+}
+
+/** The head start counts from when the others have been sent, since preparing them keeps the program busy. */
+async function afterOthers<T>(ready: Promise<unknown>, value: T): Promise<T> {
+  await ready;
+  await setImmediate();
+  return setTimeout(HEAD_START, value);
 }
 
 /** A dependency on a component is one on all its children, this resource included. */

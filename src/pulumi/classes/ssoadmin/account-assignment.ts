@@ -10,6 +10,8 @@ const SHAPE: Shape = {
   kind: "ssoadmin:AccountAssignment",
   stockType: "aws:ssoadmin/accountAssignment:AccountAssignment",
   outputs: [...SET_OUTPUTS, "principalId", "principalType", "targetId", "targetType"],
+  // Policies that a new set gets before its first assignment need no provisioning.
+  givesWay: true,
 };
 
 /** One user's or group's access to one account through a permission set. Changing any argument replaces it. */
