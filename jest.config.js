@@ -7,6 +7,8 @@ module.exports = {
   // Pulumi's SDK keeps using its globals after a test file has ended.
   testEnvironmentOptions: { globalsCleanup: "off" },
   // Jest would leave one core for itself, and so run one file at a time on two. Engine tests spend much time waiting.
-  maxWorkers: Math.min(require("node:os").availableParallelism(), 8),
+  maxWorkers: Math.min(require("node:os").availableParallelism() + 1, 8),
+  workerIdleMemoryLimit: "800MB",
+  testSequencer: "<rootDir>/tests/slowest-first.js",
   testTimeout: 240_000,
 };
