@@ -44,7 +44,7 @@ export function organize(aws: Simulator, sets: number, accounts: number): Omit<W
 
 /** Throws unless AWS holds exactly the work. All contenders answer to this, so they leave the same state. */
 export function verify({ identityCenter: center }: Simulator, work: Work): void {
-  const sets = center.sets().sort((a, b) => a.name.localeCompare(b.name));
+  const sets = center.sets().sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
   deepStrictEqual(
     sets.map(({ arn, name, description, sessionDuration, relayState, tags, managedPolicyArns }) => ({
       settings: { name, description, sessionDuration, relayState, tags },
