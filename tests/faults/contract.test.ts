@@ -93,8 +93,7 @@ describe.each(BOTH_READINGS)("under the %s readings", (_, options) => {
         const results = await live(world, scenario, disturb);
         const errors = results.map((run) => run.errors).join("");
         expect({ name, errors }).toEqual({ name, errors: "" });
-        const isHit = (operation: string) =>
-          fault.kind !== (isRead(operation) ? "conflict" : "stale");
+        const isHit = (operation: string) => fault.kind !== (isRead(operation) ? "conflict" : "stale");
         expect([...fired]).toEqual(
           expect.arrayContaining(
             operations.filter((each) => isHit(each) && results.some(({ calls }) => calls.includes(each))),

@@ -9,6 +9,8 @@ const MB = 1e6;
 const MOST_MEMORY = 300 * MB;
 /** Ten times the work may cost a little over ten times as much: a small run gains more from the quotas' bursts. */
 const MOST_GROWTH = 12;
+/** The quota's burst is a second's worth of calls that take no time. A step that fits into it would seem free. */
+const BURST_MS = 1000;
 const ROUGH_BELOW_MS = 300_000;
 
 type Measured<Figures> = Figures & Tally & { step: string; wallMs: number };
@@ -30,7 +32,7 @@ export async function scale(report: Report, chosen: string[], { small }: { small
         report.require(providerBytes < MOST_MEMORY, `${what}: the provider took ${count(providerBytes / MB)} MB.`);
         // The engine's delays vary, which only a step of minutes drowns out.
         const isRough = scenario.engineOnly && simulatedMs < ROUGH_BELOW_MS;
-        const costs = { calls, state: stateBytes, ...(!isRough && { time: simulatedMs }) };
+        const costs = { calls, state: stateBytes, ...(!isRough && { time: simulatedMs + BURST_MS }) };
         for (const [cost, value] of Object.entries(costs)) {
           const growth = value / (costsAtOneTenth.get(`${step} ${cost}`) ?? value);
           costsAtOneTenth.set(`${step} ${cost}`, value);
