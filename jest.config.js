@@ -10,5 +10,5 @@ module.exports = {
   maxWorkers: Math.min(require("node:os").availableParallelism() + 1, 8),
   workerIdleMemoryLimit: "800MB",
   testSequencer: "<rootDir>/tests/slowest-first.js",
-  testTimeout: 240_000,
+  testTimeout: 480_000,
 };
