@@ -2,7 +2,7 @@
  * What the stub in users' state requires, as `pulumi-aws-converge/runtime`. The path and the exports are a stored
  * format: every later release must keep them. Programs have no use for this module.
  */
-import { systemClock } from "./reconcile/clock";
+import { systemClock } from "./reconcile/time/clock";
 import { providerFor, type Provider } from "./pulumi/provider";
 import { engineLog } from "./pulumi/engine-internals/engine-log";
 import { engineAddress, exitWithEngine } from "./pulumi/engine-internals/engine-watch";

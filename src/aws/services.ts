@@ -8,7 +8,7 @@ import type * as Organizations from "@aws-sdk/client-organizations";
 import type * as SecretsManager from "@aws-sdk/client-secrets-manager";
 import type * as Ssm from "@aws-sdk/client-ssm";
 import type * as SsoAdmin from "@aws-sdk/client-sso-admin";
-import type { Rate } from "../reconcile/rate-limiter";
+import type { Rate } from "../reconcile/time/rate-limiter";
 
 interface Sdks {
   ssoadmin: typeof SsoAdmin;

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { systemClock } from "../reconcile/clock";
+import { systemClock } from "../reconcile/time/clock";
 import { main } from "./main";
 
 // A reader such as `head` may close the pipe once it has seen enough.

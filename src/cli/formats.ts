@@ -1,6 +1,6 @@
 import { stringify } from "csv-stringify/sync";
 import stringWidth from "string-width";
-import { printable } from "../reconcile/printable";
+import { printable } from "../reconcile/text";
 
 export const FORMATS = ["table", "json", "csv"] as const;
 export type Format = (typeof FORMATS)[number];

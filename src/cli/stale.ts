@@ -1,6 +1,5 @@
 import { absent } from "../aws/errors";
-import { printable } from "../reconcile/printable";
-import { count } from "../reconcile/text";
+import { count, printable } from "../reconcile/text";
 import type { RequestStatus } from "../ssoadmin/api/request-failed-error";
 import { describeProvisioning, listFailedProvisionings } from "../ssoadmin/api/requests";
 import { listAccounts } from "../ssoadmin/api/sets";

@@ -1,9 +1,9 @@
 import { STORED, UNMAPPED } from "../aws/auth/hints";
-import type { Clock } from "../reconcile/clock";
+import type { Clock } from "../reconcile/time/clock";
 import type { Reporter } from "../reconcile/context";
-import { SECOND } from "../reconcile/duration";
+import { SECOND } from "../reconcile/time/duration";
 import { Failure } from "../reconcile/failure";
-import { printable } from "../reconcile/printable";
+import { printable } from "../reconcile/text";
 
 /** What the command needs of its process. */
 export interface Host {

@@ -1,5 +1,5 @@
 import type { StackSettings } from "../aws/settings";
-import { parseDuration } from "../reconcile/duration";
+import { parseDuration } from "../reconcile/time/duration";
 
 interface Given {
   args: { iamPropagationTimeout?: string; logLines?: number };

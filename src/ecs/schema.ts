@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { MOST_LOG_LINES } from "../aws/settings";
-import { parseDuration } from "../reconcile/duration";
+import { parseDuration } from "../reconcile/time/duration";
 import { count } from "../reconcile/text";
 
 /* The arguments, and the parts of arguments, that ECS's resources share. */

@@ -1,7 +1,8 @@
+import { perIdentity } from "../aws/client/shared";
 import type { Aws } from "../aws/client/aws";
 import { isNotFound, required } from "../aws/errors";
-import { SECOND } from "../reconcile/duration";
-import { inParallel } from "../reconcile/in-parallel";
+import { SECOND } from "../reconcile/time/duration";
+import { inParallel } from "../reconcile/time/in-parallel";
 import { ensure, Memo } from "../reconcile/memo";
 
 export type PrincipalType = "GROUP" | "USER";
@@ -19,7 +20,7 @@ export function principalKey({ principalType, principalId }: Principal): string 
 /** Each name takes a call, and nobody reads more of them in one message. */
 const MOST_TO_DESCRIBE = 200;
 
-class Directories extends Map<string, Directory> {}
+const directoriesOf = perIdentity(() => new Map<string, Directory>());
 
 /** What one identity store has told this run about its users and groups. */
 export class Directory {
@@ -32,7 +33,7 @@ export class Directory {
   private constructor(readonly id: string) {}
 
   static of(aws: Aws, identityStoreId: string): Directory {
-    return ensure(aws.connection.shared.get(Directories), identityStoreId, () => new Directory(identityStoreId));
+    return ensure(directoriesOf(aws), identityStoreId, () => new Directory(identityStoreId));
   }
 
   /** The ID of the group with this display name, or of the user with this user name or e-mail address. */

@@ -1,5 +1,5 @@
 import type { Aws } from "../aws/client/aws";
-import { printable } from "../reconcile/printable";
+import { printable } from "../reconcile/text";
 import { Organization } from "./organization";
 
 /** Names accounts for a message: `payments-prod (111122223333)`, or the bare ID if the name cannot be had. Never fails. */

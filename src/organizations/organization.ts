@@ -1,8 +1,9 @@
 import type { Account } from "@aws-sdk/client-organizations";
+import { perIdentity } from "../aws/client/shared";
 import type { Aws } from "../aws/client/aws";
 import { AwsError, required } from "../aws/errors";
 import type { Tags } from "../aws/tags";
-import { SECOND } from "../reconcile/duration";
+import { SECOND } from "../reconcile/time/duration";
 import { Failure } from "../reconcile/failure";
 import { Memo } from "../reconcile/memo";
 
@@ -28,7 +29,7 @@ export class Organization {
   private mayDescribe = true;
 
   static of(aws: Aws): Organization {
-    return aws.connection.shared.get(Organization);
+    return organizationOf(aws);
   }
 
   nameOf(accountId: string): string | undefined {
@@ -139,3 +140,5 @@ export class Organization {
     });
   }
 }
+
+const organizationOf = perIdentity(() => new Organization());

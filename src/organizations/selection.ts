@@ -3,9 +3,8 @@ import type { Aws } from "../aws/client/aws";
 import { AwsError } from "../aws/errors";
 import type { Tags } from "../aws/tags";
 import { Failure } from "../reconcile/failure";
-import { inParallel } from "../reconcile/in-parallel";
-import { printable } from "../reconcile/printable";
-import { firstFew } from "../reconcile/text";
+import { inParallel } from "../reconcile/time/in-parallel";
+import { firstFew, printable } from "../reconcile/text";
 import { Organization, type Unit } from "./organization";
 
 /** The accounts that any of the first five names, without those that any of the others names. */

@@ -1,5 +1,5 @@
 import type { AssumedRole, WebIdentityRole } from "../aws/settings";
-import { HOUR, MINUTE, parseDuration, SECOND } from "../reconcile/duration";
+import { HOUR, MINUTE, parseDuration, SECOND } from "../reconcile/time/duration";
 import { list, malformed, object, tags, text, type Reader } from "./setting-values";
 
 const seconds: Reader<number> = (value, name) => {

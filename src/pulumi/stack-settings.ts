@@ -1,5 +1,5 @@
 import { MOST_LOG_LINES, type StackSettings } from "../aws/settings";
-import { MINUTE, parseDuration } from "../reconcile/duration";
+import { MINUTE, parseDuration } from "../reconcile/time/duration";
 import { malformed } from "./setting-values";
 
 /** AWS allows an Identity Center instance 7,000 accounts. */

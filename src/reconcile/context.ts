@@ -1,4 +1,4 @@
-import type { Deadline } from "./deadline";
+import type { Deadline } from "./time/deadline";
 
 /** How work tells the user about itself. */
 export interface Reporter {

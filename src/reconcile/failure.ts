@@ -1,5 +1,5 @@
-import type { Deadline } from "./deadline";
-import { formatDuration } from "./duration";
+import type { Deadline } from "./time/deadline";
+import { formatDuration } from "./time/duration";
 
 export interface FailureDetails {
   /** What the user should do next, as whole sentences. */

@@ -1,6 +1,6 @@
 import { changes, mix } from "./compare";
 import { ADOPTION_HINT, AlreadyExistsError, Failure } from "./failure";
-import { SECOND } from "./duration";
+import { SECOND } from "./time/duration";
 import { announce, Loop, refuseIfBlocked } from "./loop";
 import type { ObserveOptions, Operation, Reconciler, ResourceType, Snapshot } from "./resource-type";
 

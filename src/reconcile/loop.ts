@@ -1,8 +1,8 @@
 import type { Blocked, Change, Wait, Write } from "./change";
 import type { OperationContext, Reporter } from "./context";
-import { SECOND } from "./duration";
+import { SECOND } from "./time/duration";
 import { Failure, TimeoutError } from "./failure";
-import { inParallel } from "./in-parallel";
+import { inParallel } from "./time/in-parallel";
 import { ensure } from "./memo";
 import { count, firstFew } from "./text";
 

@@ -23,15 +23,6 @@ export class Memo {
   }
 }
 
-/** Holds one instance of each class that is asked for, made on first use. */
-export class Singletons {
-  private readonly instances = new Map<unknown, unknown>();
-
-  get<T>(Type: new () => T): T {
-    return ensure(this.instances, Type, () => new Type()) as T;
-  }
-}
-
 /** The map's value for a key, made on first use. */
 export function ensure<K, V>(map: Map<K, V>, key: K, make: () => V): V {
   if (!map.has(key)) map.set(key, make());

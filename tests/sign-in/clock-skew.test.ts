@@ -1,4 +1,4 @@
-import { MINUTE } from "../../src/reconcile/duration";
+import { MINUTE } from "../../src/reconcile/time/duration";
 import { desks, type Desk } from "./desk";
 
 const startDesk = desks();

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { Aws } from "../../src/aws/client/aws";
 import { Cloud } from "../../src/aws/client/cloud";
 import type { ProviderSettings } from "../../src/aws/settings";
-import { Deadline } from "../../src/reconcile/deadline";
+import { Deadline } from "../../src/reconcile/time/deadline";
 import type { SimulatorOptions } from "../../tools/simulator";
 import { Proxy } from "../../tools/simulator/sign-in/proxy";
 import { worlds } from "../../tools/model/world";

@@ -1,5 +1,5 @@
 import { serviceArn } from "../../src/ecs/names";
-import { MINUTE } from "../../src/reconcile/duration";
+import { MINUTE } from "../../src/reconcile/time/duration";
 import { ModelStack } from "../../tools/model/model-stack";
 import { resource } from "../../tools/model/world";
 import { desks } from "./desk";

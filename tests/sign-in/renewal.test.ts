@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Cloud } from "../../src/aws/client/cloud";
-import { HOUR, MINUTE } from "../../src/reconcile/duration";
+import { HOUR, MINUTE } from "../../src/reconcile/time/duration";
 import { desks, ssoProfile, START_URL, tokenFile, type Desk } from "./desk";
 
 const startDesk = desks();

@@ -26,7 +26,7 @@ async function run(script: string) {
 test("plain keys load the STS client alone, and the SDK prints nothing", async () => {
   const { stack, aws } = await startWorld();
   const { stderr, packages, variables } = await run(`
-    const { systemClock } = require("./dist/reconcile/clock");
+    const { systemClock } = require("./dist/reconcile/time/clock");
     await require("./dist/aws/auth/session").openSession(${JSON.stringify(stack.provider)}, {}, systemClock);
   `);
   expect(aws.callsTo("GetCallerIdentity")).toHaveLength(1);

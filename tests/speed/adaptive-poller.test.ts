@@ -1,6 +1,6 @@
-import { Deadline } from "../../src/reconcile/deadline";
-import { inParallel } from "../../src/reconcile/in-parallel";
-import { AdaptivePoller } from "../../src/reconcile/adaptive-poller";
+import { Deadline } from "../../src/reconcile/time/deadline";
+import { inParallel } from "../../src/reconcile/time/in-parallel";
+import { AdaptivePoller } from "../../src/reconcile/time/adaptive-poller";
 import { VirtualClock } from "../../tools/model/virtual-clock";
 
 function arrange() {

@@ -1,4 +1,4 @@
-import { Deadline } from "../../src/reconcile/deadline";
+import { Deadline } from "../../src/reconcile/time/deadline";
 import { VirtualClock } from "../../tools/model/virtual-clock";
 
 function arrange() {

@@ -1,4 +1,4 @@
-import { RateLimiter } from "../../src/reconcile/rate-limiter";
+import { RateLimiter } from "../../src/reconcile/time/rate-limiter";
 import { VirtualClock } from "../../tools/model/virtual-clock";
 
 function arrange() {

@@ -1,5 +1,5 @@
-import { Deadline } from "../../src/reconcile/deadline";
-import { Semaphore } from "../../src/reconcile/semaphore";
+import { Deadline } from "../../src/reconcile/time/deadline";
+import { Semaphore } from "../../src/reconcile/time/semaphore";
 import { VirtualClock } from "../../tools/model/virtual-clock";
 
 function arrange(size: number) {

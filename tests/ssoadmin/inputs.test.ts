@@ -1,5 +1,5 @@
 import { UNKNOWN } from "../../src/pulumi/engine-internals/protocol";
-import { parseArguments } from "../../src/pulumi/provider/arguments";
+import { parseArguments } from "../../src/pulumi/provider/inputs/arguments";
 import { resourceTypeOf } from "../../src/pulumi/provider/resource-types";
 import { samePolicy } from "../../src/ssoadmin/model/policy-document";
 import { allow, READ_ONLY } from "./fixture";

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import type { Clock } from "../../src/reconcile/clock";
+import type { Clock } from "../../src/reconcile/time/clock";
 import type { Call, Simulator } from "../simulator";
 
 const never = new Promise<never>(() => undefined);

@@ -1,6 +1,6 @@
 import type { ProviderSettings, StackSettings } from "../../src/aws/settings";
 import type { Connection } from "../../src/aws/client/cloud";
-import type { Clock } from "../../src/reconcile/clock";
+import type { Clock } from "../../src/reconcile/time/clock";
 import type { Inputs, Kind } from "../../src/pulumi/format";
 import { providerFor, type Provider } from "../../src/pulumi/provider";
 import { UNKNOWN } from "../../src/pulumi/engine-internals/protocol";

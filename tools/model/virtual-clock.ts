@@ -1,5 +1,5 @@
 import { operation, type RetryOperation } from "retry";
-import type { Clock } from "../../src/reconcile/clock";
+import type { Clock } from "../../src/reconcile/time/clock";
 
 // async-retry goes through a real timer of no length between two attempts. Node makes that a millisecond, in which the
 // clock would take the process for idle and jump ahead. So that one timer is made to fire before the clock looks again.

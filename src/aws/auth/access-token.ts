@@ -1,4 +1,4 @@
-import { MINUTE, SECOND } from "../../reconcile/duration";
+import { MINUTE, SECOND } from "../../reconcile/time/duration";
 import { Failure } from "../../reconcile/failure";
 import type { Context } from "./context";
 import { takeStep } from "./step";

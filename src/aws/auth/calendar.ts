@@ -1,5 +1,5 @@
-import type { Clock } from "../../reconcile/clock";
-import { MINUTE } from "../../reconcile/duration";
+import type { Clock } from "../../reconcile/time/clock";
+import { MINUTE } from "../../reconcile/time/duration";
 
 /** A `Date` header has whole seconds and takes time to arrive, so a smaller difference means nothing. */
 const SMALLEST_SKEW = MINUTE;

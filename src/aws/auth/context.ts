@@ -1,4 +1,4 @@
-import type { Clock } from "../../reconcile/clock";
+import type { Clock } from "../../reconcile/time/clock";
 import type { ProviderSettings } from "../settings";
 import type { Calendar } from "./calendar";
 import type { Credentials } from "./credentials";

@@ -1,6 +1,6 @@
 import { exec, type ExecException } from "node:child_process";
 import { promisify } from "node:util";
-import { formatDuration, HOUR, MINUTE } from "../../reconcile/duration";
+import { formatDuration, HOUR, MINUTE } from "../../reconcile/time/duration";
 import { Failure } from "../../reconcile/failure";
 import type { Context } from "./context";
 import type { Credentials, Source } from "./credentials";

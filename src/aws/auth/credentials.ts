@@ -1,4 +1,4 @@
-import { MINUTE, SECOND } from "../../reconcile/duration";
+import { MINUTE, SECOND } from "../../reconcile/time/duration";
 import type { Calendar } from "./calendar";
 import type { Target } from "./endpoints";
 

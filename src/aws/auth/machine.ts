@@ -1,4 +1,4 @@
-import { SECOND } from "../../reconcile/duration";
+import { SECOND } from "../../reconcile/time/duration";
 import { Failure } from "../../reconcile/failure";
 import type { Context } from "./context";
 import type { Credentials, Source } from "./credentials";

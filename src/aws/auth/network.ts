@@ -1,6 +1,6 @@
 import { Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent, type AgentOptions } from "node:https";
-import type { Clock } from "../../reconcile/clock";
+import type { Clock } from "../../reconcile/time/clock";
 import { Failure } from "../../reconcile/failure";
 import { ensure } from "../../reconcile/memo";
 import type { ProviderSettings } from "../settings";

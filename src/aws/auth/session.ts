@@ -1,4 +1,4 @@
-import type { Clock } from "../../reconcile/clock";
+import type { Clock } from "../../reconcile/time/clock";
 import { Failure } from "../../reconcile/failure";
 import type { Service } from "../services";
 import type { ProviderSettings } from "../settings";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Clock } from "../../reconcile/clock";
+import type { Clock } from "../../reconcile/time/clock";
 import { Failure } from "../../reconcile/failure";
 import type { ProviderSettings } from "../settings";
 import { env, expandPath, home } from "./environment";

@@ -1,9 +1,9 @@
 import type { STS } from "@aws-sdk/client-sts";
-import { Deadline } from "../../reconcile/deadline";
-import { MINUTE, SECOND } from "../../reconcile/duration";
+import { Deadline } from "../../reconcile/time/deadline";
+import { MINUTE, SECOND } from "../../reconcile/time/duration";
 import { Failure } from "../../reconcile/failure";
 import type { Reporter } from "../../reconcile/context";
-import { retry } from "../../reconcile/retry";
+import { retry } from "../../reconcile/time/retry";
 import { AwsError } from "../errors";
 import { newSdkClient } from "../sdk-client";
 import { clientConfig, type Context } from "./context";

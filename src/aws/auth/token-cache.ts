@@ -1,8 +1,8 @@
 import { createHash, randomUUID } from "node:crypto";
 import { rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Clock } from "../../reconcile/clock";
-import { SECOND } from "../../reconcile/duration";
+import type { Clock } from "../../reconcile/time/clock";
+import { SECOND } from "../../reconcile/time/duration";
 import { home } from "./environment";
 import { readText } from "./text-file";
 

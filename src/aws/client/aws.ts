@@ -1,8 +1,8 @@
-import { Deadline } from "../../reconcile/deadline";
-import { SECOND } from "../../reconcile/duration";
+import { Deadline } from "../../reconcile/time/deadline";
+import { SECOND } from "../../reconcile/time/duration";
 import { Failure, TimeoutError } from "../../reconcile/failure";
 import type { OperationContext, Reporter } from "../../reconcile/context";
-import { retry, type RetryPolicy } from "../../reconcile/retry";
+import { retry, type RetryPolicy } from "../../reconcile/time/retry";
 import type { Connection } from "./cloud";
 import { AwsError, required } from "../errors";
 import { SERVICES, type Input, type OperationOf, type Output, type Service } from "../services";

@@ -1,10 +1,11 @@
-import type { Clock } from "../../reconcile/clock";
-import { ensure, Memo, Singletons } from "../../reconcile/memo";
-import { RateLimiter, type Rate } from "../../reconcile/rate-limiter";
+import type { Clock } from "../../reconcile/time/clock";
+import { ensure, Memo } from "../../reconcile/memo";
+import { RateLimiter, type Rate } from "../../reconcile/time/rate-limiter";
 import { newSdkClient } from "../sdk-client";
 import { SERVICES, type Service } from "../services";
 import type { ProviderSettings } from "../settings";
 import { noRegion, openSession, type Session } from "../auth/session";
+import { perAccount, type Scopes } from "./shared";
 
 export interface SdkClient {
   send(command: unknown, options: { abortSignal: AbortSignal }): Promise<unknown>;
@@ -17,23 +18,19 @@ export interface Connection {
   readonly region: string;
   client(service: Service): SdkClient;
   limiter(service: Service, operation: string): RateLimiter;
-  /** What everyone who works with this identity in this region shares, such as cached reads. */
-  readonly shared: Singletons;
-  /** What everyone who works in this account and region shares, whatever their identity, such as queues. */
-  readonly sharedInAccount: Singletons;
+  readonly scopes: Scopes;
   /** The same region, as a role that this identity assumes. */
   assume(roleArn: string): Connection;
 }
 
-class Clients extends Map<Service, SdkClient> {}
-class Roles extends Map<string, Connection> {}
 /** By the quota, which several operations may share. */
-class Limiters extends Map<Rate, RateLimiter> {}
+const limitersOf = perAccount(() => new Map<Rate, RateLimiter>());
 
 /** What all resources of a run share on their way to AWS: sessions, clients, quotas and caches. */
 export class Cloud {
   private readonly sessions = new Memo();
-  private readonly scopes = new Map<string, Singletons>();
+  private readonly connections = new Map<string, Connection>();
+  private readonly accounts = new Map<string, object>();
   private readonly clients: SdkClient[] = [];
 
   constructor(readonly clock: Clock) {}
@@ -55,24 +52,24 @@ export class Cloud {
   }
 
   private connection(session: Session, identity: string, where: string): Connection {
-    const shared = ensure(this.scopes, `${identity} ${where}`, () => new Singletons());
-    const sharedInAccount = ensure(this.scopes, `${session.account ?? identity} ${where}`, () => new Singletons());
-
-    return {
-      session,
-      region: where,
-      shared,
-      sharedInAccount,
-      client: (service) => ensure(shared.get(Clients), service, () => this.newClient(service, session, where)),
-      limiter: (service, operation) => {
-        const [, rate] = SERVICES[service].quotas.find(([operations]) => operations.test(operation))!;
-        return ensure(sharedInAccount.get(Limiters), rate, () => new RateLimiter(this.clock, rate));
-      },
-      assume: (roleArn) =>
-        ensure(shared.get(Roles), roleArn, () =>
+    return ensure(this.connections, `${identity} ${where}`, () => {
+      const account = ensure(this.accounts, `${session.account ?? identity} ${where}`, () => ({}));
+      const clients = new Map<Service, SdkClient>();
+      const connection: Connection = {
+        session,
+        region: where,
+        scopes: { identity: {}, account },
+        client: (service) => ensure(clients, service, () => this.newClient(service, session, where)),
+        limiter: (service, operation) => {
+          const [, rate] = SERVICES[service].quotas.find(([operations]) => operations.test(operation))!;
+          return ensure(limitersOf({ connection }), rate, () => new RateLimiter(this.clock, rate));
+        },
+        assume: (roleArn) =>
+          this.connections.get(`${identity} ${roleArn} ${where}`) ??
           this.connection(session.assume(roleArn), `${identity} ${roleArn}`, where),
-        ),
-    };
+      };
+      return connection;
+    });
   }
 
   private newClient(service: Service, session: Session, region: string): SdkClient {

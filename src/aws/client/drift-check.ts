@@ -1,4 +1,5 @@
-import { SECOND } from "../../reconcile/duration";
+import { perAccount } from "./shared";
+import { SECOND } from "../../reconcile/time/duration";
 import { Failure, NotAttemptedError, TimeoutError } from "../../reconcile/failure";
 import type { Aws } from "./aws";
 
@@ -12,12 +13,14 @@ class Budget {
   hasWarned = false;
 }
 
+const budgetOf = perAccount(() => new Budget());
+
 /**
  * Makes reads that a plain preview can do without. Resolves to `undefined` if they fail or the command's budget runs
  * out, and says so once; the caller then goes by state. Answers from a cache cost nothing.
  */
 export async function checkDrift<T>(aws: Aws, read: (aws: Aws) => Promise<T>): Promise<T | undefined> {
-  const budget = aws.connection.sharedInAccount.get(Budget);
+  const budget = budgetOf(aws);
   const spend = (): void => {
     if (budget.callsLeft-- <= 0) throw new NotAttemptedError(`A preview makes at most ${CALLS} calls for that.`);
   };

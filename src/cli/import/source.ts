@@ -1,4 +1,4 @@
-import { printable } from "../../reconcile/printable";
+import { printable } from "../../reconcile/text";
 import { printableJson } from "../formats";
 
 /* Lays out TypeScript. Text from AWS is escaped here, so that it stays inside its string or its comment. */

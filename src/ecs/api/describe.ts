@@ -1,7 +1,8 @@
 import type { Deployment, DescribeServicesResponse, Service } from "@aws-sdk/client-ecs";
+import { perIdentity } from "../../aws/client/shared";
 import type { Aws } from "../../aws/client/aws";
 import { AwsError, required } from "../../aws/errors";
-import { SECOND } from "../../reconcile/duration";
+import { SECOND } from "../../reconcile/time/duration";
 import { Failure } from "../../reconcile/failure";
 import { shortName } from "../names";
 
@@ -19,7 +20,7 @@ class Batch {
   answer?: Promise<Answer | undefined>;
 }
 
-class Batches extends Map<string, Batch> {}
+const batchesOf = perIdentity(() => new Map<string, Batch>());
 
 /** The service in whatever status, or `undefined` if ECS says that it or its cluster is missing. */
 export async function describeService(...request: Parameters<typeof lookUpService>): Promise<Service | undefined> {
@@ -33,7 +34,7 @@ export async function lookUpService(
   name: string,
   pace: keyof typeof GATHERING = "prompt",
 ): Promise<{ service?: Service; lacksCluster?: true }> {
-  const boarding = aws.connection.shared.get(Batches);
+  const boarding = batchesOf(aws);
   const batch = boarding.get(cluster) ?? new Batch();
   const depart = (): void => {
     if (boarding.get(cluster) === batch) boarding.delete(cluster);

@@ -1,9 +1,9 @@
 import { AwsError } from "../../aws/errors";
 import type { AwsOperation } from "../../aws/resource";
-import { Deadline } from "../../reconcile/deadline";
-import { formatDuration, SECOND } from "../../reconcile/duration";
+import { Deadline } from "../../reconcile/time/deadline";
+import { formatDuration, SECOND } from "../../reconcile/time/duration";
 import { Failure } from "../../reconcile/failure";
-import type { RetryPolicy } from "../../reconcile/retry";
+import type { RetryPolicy } from "../../reconcile/time/retry";
 import { isContainer } from "../../reconcile/schema";
 import { optionsOf } from "../options";
 

@@ -1,7 +1,7 @@
 import type { Aws } from "../../aws/client/aws";
 import { AwsError } from "../../aws/errors";
 import { planOf, warning, type Change } from "../../reconcile/change";
-import { SECOND } from "../../reconcile/duration";
+import { SECOND } from "../../reconcile/time/duration";
 import { Failure } from "../../reconcile/failure";
 import { announce, refuseIfBlocked } from "../../reconcile/loop";
 import { ensure } from "../../reconcile/memo";

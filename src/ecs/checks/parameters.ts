@@ -1,3 +1,4 @@
+import { perIdentity } from "../../aws/client/shared";
 import type { Aws } from "../../aws/client/aws";
 
 const NAMES_PER_CALL = 50;
@@ -8,9 +9,11 @@ class NextCall {
   batch?: { names: Set<string>; answer: Promise<Set<string | undefined>> };
 }
 
+const nextCallOf = perIdentity(() => new NextCall());
+
 /** The parameters that exist, of these and of those that others ask about in the same moment. */
 export function existingParameters(aws: Aws, wanted: string[]): Promise<Set<string | undefined>> {
-  const next = aws.connection.shared.get(NextCall);
+  const next = nextCallOf(aws);
   if (!next.batch || next.batch.names.size + wanted.length > NAMES_PER_CALL) {
     const names = new Set<string>();
     const answer = aws.deadline.clock.sleep(GATHERING).then(() => {

@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import type { Container, ContainerDefinition, Task } from "@aws-sdk/client-ecs";
 import type { Aws } from "../../aws/client/aws";
 import { absent, required } from "../../aws/errors";
-import { SECOND } from "../../reconcile/duration";
+import { SECOND } from "../../reconcile/time/duration";
 import { shortName } from "../names";
 import { unreadable } from "./lines";
 

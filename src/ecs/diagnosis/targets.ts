@@ -1,7 +1,7 @@
 import type { Service } from "@aws-sdk/client-ecs";
 import type { TargetGroup } from "@aws-sdk/client-elastic-load-balancing-v2";
 import type { Aws } from "../../aws/client/aws";
-import { SECOND } from "../../reconcile/duration";
+import { SECOND } from "../../reconcile/time/duration";
 import { describeTargetGroup, targetGroupName } from "../api/target-groups";
 import { indented, unreadable } from "./lines";
 

@@ -1,6 +1,6 @@
 import type { Container, Task } from "@aws-sdk/client-ecs";
 import type { Aws } from "../../aws/client/aws";
-import { SECOND } from "../../reconcile/duration";
+import { SECOND } from "../../reconcile/time/duration";
 import { describeTaskDefinition } from "../api/tasks";
 import { hintsFor } from "./hints";
 import { unreadable } from "./lines";

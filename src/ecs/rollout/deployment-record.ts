@@ -1,6 +1,6 @@
 import type { Deployment, ServiceDeployment, ServiceDeploymentBrief } from "@aws-sdk/client-ecs";
 import { AwsError } from "../../aws/errors";
-import { HOUR, SECOND } from "../../reconcile/duration";
+import { HOUR, SECOND } from "../../reconcile/time/duration";
 import type { Target } from "./target";
 import { shortName } from "../names";
 

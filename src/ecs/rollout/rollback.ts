@@ -1,7 +1,7 @@
 import type { Deployment, Service } from "@aws-sdk/client-ecs";
 import { AwsError } from "../../aws/errors";
 import { planOf, type Change } from "../../reconcile/change";
-import { MINUTE, SECOND } from "../../reconcile/duration";
+import { MINUTE, SECOND } from "../../reconcile/time/duration";
 import { Failure } from "../../reconcile/failure";
 import { Loop } from "../../reconcile/loop";
 import { describeService, isActive, primaryOf } from "../api/describe";

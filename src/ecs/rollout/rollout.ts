@@ -1,6 +1,6 @@
 import type { Deployment, Service } from "@aws-sdk/client-ecs";
 import type { Blocked, Wait } from "../../reconcile/change";
-import { MINUTE, SECOND } from "../../reconcile/duration";
+import { MINUTE, SECOND } from "../../reconcile/time/duration";
 import { hasTaskSets, primaryOf, complete } from "../api/describe";
 import type { RolloutOptions, Target } from "./target";
 import { DeploymentRecord } from "./deployment-record";

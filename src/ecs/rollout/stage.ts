@@ -1,6 +1,6 @@
 import type { Deployment, Service } from "@aws-sdk/client-ecs";
-import type { Clock } from "../../reconcile/clock";
-import { formatDuration, MINUTE, SECOND } from "../../reconcile/duration";
+import type { Clock } from "../../reconcile/time/clock";
+import { formatDuration, MINUTE, SECOND } from "../../reconcile/time/duration";
 import type { DeploymentRecord } from "./deployment-record";
 
 const PAUSE = 15 * SECOND;

@@ -1,5 +1,5 @@
 import type { Task } from "@aws-sdk/client-ecs";
-import { SECOND } from "../../reconcile/duration";
+import { SECOND } from "../../reconcile/time/duration";
 import { describeTasks, listTasks } from "../api/tasks";
 import type { Target } from "./target";
 

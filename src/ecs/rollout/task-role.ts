@@ -1,6 +1,6 @@
 import type { Deployment, Service } from "@aws-sdk/client-ecs";
 import type { Wait } from "../../reconcile/change";
-import { formatDuration, MINUTE } from "../../reconcile/duration";
+import { formatDuration, MINUTE } from "../../reconcile/time/duration";
 import { shortName } from "../names";
 import type { Events } from "./events";
 

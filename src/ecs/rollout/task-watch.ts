@@ -1,7 +1,7 @@
 import type { Service, Task } from "@aws-sdk/client-ecs";
 import { AwsError } from "../../aws/errors";
 import type { Blocked } from "../../reconcile/change";
-import { SECOND } from "../../reconcile/duration";
+import { SECOND } from "../../reconcile/time/duration";
 import { hasFailed, lackedPermission } from "../diagnosis/stop-reasons";
 import type { RolloutOptions, Target } from "./target";
 import { StoppedTasks } from "./stopped-tasks";

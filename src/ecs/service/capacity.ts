@@ -1,4 +1,5 @@
 import type { Service } from "@aws-sdk/client-ecs";
+import { perIdentity } from "../../aws/client/shared";
 import type { Aws } from "../../aws/client/aws";
 import { warning, type Notice } from "../../reconcile/change";
 import { count } from "../../reconcile/text";
@@ -14,16 +15,16 @@ import type { Private, ServiceOperation } from "./operation";
 const TO_KEEP_COUNT = 'If an autoscaler owns the count, set `ignoreChanges: ["desiredCount"]`.';
 
 /** The counts that this run's deletes found, for the creates that follow them. */
-class DeletedCounts extends Map<string, number | undefined> {}
+const deletedCountsOf = perIdentity(() => new Map<string, number | undefined>());
 
 export function noteCount({ aws, args }: ServiceOperation, service: Service): void {
-  aws.connection.shared.get(DeletedCounts).set(serviceLabel(args), service.desiredCount);
+  deletedCountsOf(aws).set(serviceLabel(args), service.desiredCount);
 }
 
 /** The desired count of the service that a create replaces. State's has to do for one that is gone or in another region. */
 export async function replacedCount({ args, predecessor }: ServiceOperation, aws: Aws): Promise<number | undefined> {
   const old = predecessor?.args ?? args;
-  const noted = aws.connection.shared.get(DeletedCounts).get(serviceLabel(old));
+  const noted = deletedCountsOf(aws).get(serviceLabel(old));
   if (noted !== undefined || !predecessor) return noted;
   const [, , , region, account] = predecessor.id.split(":");
   // ECS or IAM may refuse a read that names another region's or account's cluster.

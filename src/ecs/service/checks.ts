@@ -1,6 +1,6 @@
 import type { Service } from "@aws-sdk/client-ecs";
 import { warning, type Change } from "../../reconcile/change";
-import { SECOND } from "../../reconcile/duration";
+import { SECOND } from "../../reconcile/time/duration";
 import { lookUpService } from "../api/describe";
 import { TIME_TO_APPEAR } from "../api/write-errors";
 import { verify, type Subject } from "../checks";

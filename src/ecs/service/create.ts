@@ -5,7 +5,7 @@ import { AwsError } from "../../aws/errors";
 import type { Tags } from "../../aws/tags";
 import type { Write } from "../../reconcile/change";
 import { AlreadyExistsError } from "../../reconcile/failure";
-import type { RetryPolicy } from "../../reconcile/retry";
+import type { RetryPolicy } from "../../reconcile/time/retry";
 import { complete, describeService, isActive } from "../api/describe";
 import { delaysOfWrite, isNameTaken } from "../api/write-errors";
 import { pruned, toTagList } from "../plain";

@@ -1,7 +1,7 @@
 import type { Service } from "@aws-sdk/client-ecs";
 import { AwsError, required } from "../../aws/errors";
 import { warning, type Change } from "../../reconcile/change";
-import type { RetryPolicy } from "../../reconcile/retry";
+import type { RetryPolicy } from "../../reconcile/time/retry";
 import { isActive } from "../api/describe";
 import { noteCount } from "./capacity";
 import { noteDeleted, type Observed } from "./observe";

@@ -1,7 +1,7 @@
 import type { AwsResource } from "../../aws/resource";
 import { sameTags } from "../../aws/tags";
 import { planOf, type Change } from "../../reconcile/change";
-import { MINUTE, SECOND } from "../../reconcile/duration";
+import { MINUTE, SECOND } from "../../reconcile/time/duration";
 import { isActive } from "../api/describe";
 import { parseId, serviceLabel, shortName } from "../names";
 import { diagnoseRollout } from "../rollout/diagnose";

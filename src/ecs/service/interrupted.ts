@@ -1,7 +1,8 @@
 import type { Service } from "@aws-sdk/client-ecs";
+import { perIdentity } from "../../aws/client/shared";
 import { hasMarker, MARKER_KEY } from "../../aws/create-marker";
 import type { AwsEnv } from "../../aws/resource";
-import { SECOND } from "../../reconcile/duration";
+import { SECOND } from "../../reconcile/time/duration";
 import { ensure } from "../../reconcile/memo";
 import { describeService, isActive } from "../api/describe";
 import { serviceLabel, shortName } from "../names";
@@ -13,7 +14,7 @@ import type { ServiceOperation } from "./operation";
 /* The create marker on a service, by which the next run knows what a killed one left behind. */
 
 /** The ARNs of the services in each cluster. One listing serves all the creates of a run. */
-class Listings extends Map<string, Promise<string[]>> {}
+const listingsOf = perIdentity(() => new Map<string, Promise<string[]>>());
 
 export function isMarkedBy(marker: string, service: Service): boolean {
   return hasMarker(marker, fromTagList(service.tags));
@@ -26,7 +27,7 @@ export async function findInterrupted(
 ): Promise<string | undefined> {
   const { cluster } = args;
   if (cluster === undefined) return undefined;
-  const arns = await ensure(aws.connection.shared.get(Listings), shortName(cluster), () =>
+  const arns = await ensure(listingsOf(aws), shortName(cluster), () =>
     aws.list("ecs", "ListServices", { cluster, maxResults: 100 }, (page) => page.serviceArns),
   );
   const names = arns.map(shortName).filter((name) => name.replace(/[0-9a-f]{7}$/, "") === prefix);

@@ -1,5 +1,5 @@
 import { warning, type Notice } from "../../reconcile/change";
-import { formatDuration, MINUTE } from "../../reconcile/duration";
+import { formatDuration, MINUTE } from "../../reconcile/time/duration";
 import { count } from "../../reconcile/text";
 import { serviceLabel, shortName } from "../names";
 import { controllerOf, isDaemon } from "./args";

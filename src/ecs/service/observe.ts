@@ -1,8 +1,9 @@
 import type { Service } from "@aws-sdk/client-ecs";
+import { perAccount } from "../../aws/client/shared";
 import type { Aws } from "../../aws/client/aws";
 import { checkDrift } from "../../aws/client/drift-check";
 import type { Change } from "../../reconcile/change";
-import { SECOND } from "../../reconcile/duration";
+import { SECOND } from "../../reconcile/time/duration";
 import type { ObserveOptions } from "../../reconcile/resource-type";
 import { isActive, lookUpService } from "../api/describe";
 import { isBareFamily } from "../names";
@@ -35,7 +36,7 @@ export interface Observed {
 }
 
 /** A stale read can show a service as active after its delete, and its replacement must not take it for its own. */
-class DeletedServices extends Set<string> {}
+const deletedServicesOf = perAccount(() => new Set<string>());
 
 export async function observe(operation: ServiceOperation, { purpose }: ObserveOptions): Promise<Observed> {
   const observed = await lookIfWorthIt(operation, purpose);
@@ -79,7 +80,7 @@ async function look(operation: ServiceOperation, aws: Aws, purpose: Observed["pu
   );
   if (!service) return { ...observed, lacksCluster };
   if (!isActive(service)) noteDeleted(aws, service);
-  else if (aws.connection.sharedInAccount.get(DeletedServices).has(fingerprint(service))) {
+  else if (deletedServicesOf(aws).has(fingerprint(service))) {
     return { ...observed, service: { ...service, status: "DRAINING" }, isOurs: true };
   }
 
@@ -90,7 +91,7 @@ async function look(operation: ServiceOperation, aws: Aws, purpose: Observed["pu
 }
 
 export function noteDeleted(aws: Aws, service: Service): void {
-  aws.connection.sharedInAccount.get(DeletedServices).add(fingerprint(service));
+  deletedServicesOf(aws).add(fingerprint(service));
 }
 
 /** Whether a create may take what it finds is for the life cycle to decide. */

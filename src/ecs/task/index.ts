@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { AwsResource } from "../../aws/resource";
-import { HOUR } from "../../reconcile/duration";
+import { HOUR } from "../../reconcile/time/duration";
 import { explainTask } from "../diagnosis/tasks";
 import { shortName } from "../names";
 import { optionsOf } from "../options";

@@ -1,7 +1,7 @@
 import type { Task } from "@aws-sdk/client-ecs";
 import { AwsError } from "../../aws/errors";
 import type { Change } from "../../reconcile/change";
-import { SECOND } from "../../reconcile/duration";
+import { SECOND } from "../../reconcile/time/duration";
 import type { ObserveOptions } from "../../reconcile/resource-type";
 import { describeTaskDefinition, describeTasks, listTasks } from "../api/tasks";
 import { verify } from "../checks";

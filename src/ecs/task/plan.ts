@@ -1,6 +1,6 @@
 import type { Task } from "@aws-sdk/client-ecs";
 import { planOf, warning, type Blocked, type Change, type Write } from "../../reconcile/change";
-import { MINUTE } from "../../reconcile/duration";
+import { MINUTE } from "../../reconcile/time/duration";
 import { causeOf } from "../diagnosis/tasks";
 import { shortName } from "../names";
 import { RUN_ARGUMENTS } from "./args";

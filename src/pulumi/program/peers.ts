@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
-import { MINUTE, SECOND } from "../../reconcile/duration";
+import { MINUTE, SECOND } from "../../reconcile/time/duration";
 import { ensure } from "../../reconcile/memo";
 import { currentRun, isKnown, valueOf } from "../engine-internals/sdk";
 import type { Kind } from "../format";

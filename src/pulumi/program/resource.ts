@@ -1,7 +1,7 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
 import { allTags, type Tags } from "../../aws/tags";
-import { parseDuration } from "../../reconcile/duration";
+import { parseDuration } from "../../reconcile/time/duration";
 import { isKnown, typeOf } from "../engine-internals/sdk";
 import { STUB } from "../engine-internals/stub";
 import { lastTransformation } from "../engine-internals/transformations";

@@ -6,15 +6,15 @@ import { holdsUnknown, plain, UNKNOWN } from "../engine-internals/protocol";
 import { canPlan } from "../../reconcile/schema";
 import { FIRST_FORMAT, type Inputs, type Meta } from "../format";
 import { referenceHistory, type Peers } from "../peers";
-import { parseArguments, withTagsToReach } from "./arguments";
-import { adoptionOf } from "./differences";
-import { isRenamedByReplacement, newName } from "./naming";
+import { parseArguments, withTagsToReach } from "./inputs/arguments";
+import { adoptionOf } from "./messages/differences";
+import { isRenamedByReplacement, newName } from "./inputs/naming";
 import { declarePeersOfNew, withAdoptedSet } from "./peers";
 import type { AnyResource, Args } from "./resource-types";
 import { refuseNamesake, Request, type Details } from "./request";
 import type { Notes, Run } from "./run";
 import { refuseNewerFormat } from "./state";
-import { withUnknowns } from "./unknowns";
+import { withUnknowns } from "./inputs/unknowns";
 
 /**
  * Validates the arguments, fills in defaults and the name, and tells the run what the program declares.

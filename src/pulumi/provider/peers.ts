@@ -4,8 +4,8 @@ import { claimKeys } from "../../ssoadmin/model/claims";
 import { holdsUnknown } from "../engine-internals/protocol";
 import type { Inputs } from "../format";
 import type { Peer, Peers } from "../peers";
-import { parseArguments } from "./arguments";
-import { adoptionOf } from "./differences";
+import { parseArguments } from "./inputs/arguments";
+import { adoptionOf } from "./messages/differences";
 import { Request, type Details } from "./request";
 import type { Run } from "./run";
 

@@ -2,7 +2,7 @@ import type { dynamic } from "@pulumi/pulumi";
 import { changes } from "../../reconcile/compare";
 import { Failure } from "../../reconcile/failure";
 import type { Inputs, Outputs } from "../format";
-import { parseArguments } from "./arguments";
+import { parseArguments } from "./inputs/arguments";
 import { refuseNamesake, Request } from "./request";
 import type { Run } from "./run";
 import { isOurs, openState, refuseNewerFormat, toOutputs } from "./state";

@@ -1,6 +1,6 @@
 import { Cloud, type Connection } from "../../aws/client/cloud";
 import type { ProviderSettings, StackSettings } from "../../aws/settings";
-import type { Clock } from "../../reconcile/clock";
+import type { Clock } from "../../reconcile/time/clock";
 import { ensure, Memo } from "../../reconcile/memo";
 import { ClaimRegistry } from "../../reconcile/claims";
 import type { Predecessor } from "../../reconcile/resource-type";

@@ -4,7 +4,7 @@ import type { ResourceState } from "../../reconcile/lifecycle";
 import type { AssignmentsState } from "../../ssoadmin/model/owned-assignments";
 import { FIRST_FORMAT, FORMAT_VERSION, type Inputs, type Outputs, type State } from "../format";
 import { isWorthPacking, pack, packIds, unpack, unpackIds, type StoredGrant } from "../packed-grants";
-import { parseArguments } from "./arguments";
+import { parseArguments } from "./inputs/arguments";
 import type { AnyResource, Args } from "./resource-types";
 import { plain, withoutTrace } from "../engine-internals/protocol";
 

@@ -1,7 +1,7 @@
 import type { AccountAssignment, AccountAssignmentForPrincipal } from "@aws-sdk/client-sso-admin";
 import type { Aws, Listing } from "../../aws/client/aws";
 import { required } from "../../aws/errors";
-import { inParallel } from "../../reconcile/in-parallel";
+import { inParallel } from "../../reconcile/time/in-parallel";
 import { address } from "../model/arns";
 import type { Assignment } from "../model/assignment";
 import { FULL_PAGES, MAY_OMIT } from "./sets";

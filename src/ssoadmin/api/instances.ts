@@ -1,14 +1,15 @@
 import type { InstanceMetadata } from "@aws-sdk/client-sso-admin";
+import { perIdentity } from "../../aws/client/shared";
 import type { Aws } from "../../aws/client/aws";
 import { Failure } from "../../reconcile/failure";
 import { Memo } from "../../reconcile/memo";
 import { FULL_PAGES } from "./sets";
 
-class Instances extends Memo {}
+const instancesOf = perIdentity(() => new Memo());
 
 export function listInstances(aws: Aws): Promise<InstanceMetadata[]> {
   const load = (): Promise<InstanceMetadata[]> => aws.list("ssoadmin", "ListInstances", FULL_PAGES, (p) => p.Instances);
-  return aws.connection.shared.get(Instances).get("all", load);
+  return instancesOf(aws).get("all", load);
 }
 
 /** The ARN of the one Identity Center instance that the caller can see. */

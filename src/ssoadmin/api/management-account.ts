@@ -1,6 +1,6 @@
 import type { Aws } from "../../aws/client/aws";
 import { AwsError } from "../../aws/errors";
-import { SECOND } from "../../reconcile/duration";
+import { SECOND } from "../../reconcile/time/duration";
 import { instanceOf } from "../model/arns";
 import { listInstances } from "./instances";
 import { listAccounts } from "./sets";

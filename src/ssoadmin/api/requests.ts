@@ -1,11 +1,12 @@
+import { perAccount } from "../../aws/client/shared";
 import type { Aws, CallOptions, Listing } from "../../aws/client/aws";
 import { isNotFound, type AwsError } from "../../aws/errors";
-import { AdaptivePoller } from "../../reconcile/adaptive-poller";
-import { Deadline } from "../../reconcile/deadline";
-import { MINUTE } from "../../reconcile/duration";
+import { AdaptivePoller } from "../../reconcile/time/adaptive-poller";
+import { Deadline } from "../../reconcile/time/deadline";
+import { MINUTE } from "../../reconcile/time/duration";
 import { Failure, TimeoutError } from "../../reconcile/failure";
 import { ensure } from "../../reconcile/memo";
-import { retry, type RetryPolicy } from "../../reconcile/retry";
+import { retry, type RetryPolicy } from "../../reconcile/time/retry";
 import { address, instanceOf } from "../model/arns";
 import type { Assignment } from "../model/assignment";
 import { RequestFailedError, type RequestStatus } from "./request-failed-error";
@@ -22,7 +23,7 @@ interface AsyncRequest {
   describe(id: string, options: Options): Promise<RequestStatus | undefined>;
 }
 
-class Pollers extends Map<string, AdaptivePoller> {}
+const pollersOf = perAccount(() => new Map<string, AdaptivePoller>());
 
 const ATTEMPTS_AFTER_INTERNAL_ERRORS = 3;
 
@@ -134,7 +135,7 @@ async function follow(
   const waitOut = (error: AwsError): RetryPolicy | undefined =>
     isNotFound(error) ? { waitingFor: `waiting for AWS to show request ${id}`, deadline: sinceSent } : undefined;
 
-  const poller = ensure(connection.sharedInAccount.get(Pollers), waitingFor, () => new AdaptivePoller());
+  const poller = ensure(pollersOf(aws), waitingFor, () => new AdaptivePoller());
   return poller.poll(deadline, async () => {
     const status = await describe(id, { waitOut });
     if (hasEnded(status)) return status;

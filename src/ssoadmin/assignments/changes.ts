@@ -1,6 +1,6 @@
 import { skipReason, skips } from "../../organizations/skipped-accounts";
 import type { Write } from "../../reconcile/change";
-import { SECOND } from "../../reconcile/duration";
+import { SECOND } from "../../reconcile/time/duration";
 import { ADOPTION_HINT, Failure } from "../../reconcile/failure";
 import { ensure } from "../../reconcile/memo";
 import { RequestFailedError } from "../api/request-failed-error";

@@ -1,14 +1,15 @@
+import { perIdentity } from "../../aws/client/shared";
 import type { Aws } from "../../aws/client/aws";
 import { Directory } from "../../identitystore/principals";
-import { SECOND } from "../../reconcile/duration";
-import { printable } from "../../reconcile/printable";
+import { SECOND } from "../../reconcile/time/duration";
+import { printable } from "../../reconcile/text";
 import { identityStoreOf, onlyInstance } from "../api/instances";
 import type { Principal } from "../model/assignment";
 import { PATTERN } from "../model/fields";
 
 const PRINCIPAL_ID = new RegExp(`^${PATTERN.principalId}$`);
 
-class UnknownStores extends Set<string | undefined> {}
+const unknownStoresOf = perIdentity(() => new Set<string | undefined>());
 
 /** Names principals for a message: `group Developers (<id>)`, or `group <id>` if the name cannot be had. Never fails. */
 export async function principalLabels(
@@ -35,7 +36,7 @@ export async function directoryOf(aws: Aws, instanceArn: string | undefined): Pr
 }
 
 async function directoryIfVisible(aws: Aws, instanceArn: string | undefined): Promise<Directory | undefined> {
-  const unknown = aws.connection.shared.get(UnknownStores);
+  const unknown = unknownStoresOf(aws);
   if (unknown.has(instanceArn)) return undefined;
   return directoryOf(aws.withTimeout(5 * SECOND), instanceArn).catch(() => void unknown.add(instanceArn));
 }

@@ -1,3 +1,4 @@
+import { perAccount } from "../../aws/client/shared";
 import type { Aws } from "../../aws/client/aws";
 import { AwsError } from "../../aws/errors";
 import { Failure } from "../../reconcile/failure";
@@ -11,14 +12,15 @@ import type { PermissionSetCoordinator } from "../provisioning/coordinator";
  */
 
 /** By set, the accounts that held it before the command's first assignment. */
-class EarlierHolders extends Memo {}
+const earlierHoldersOf = perAccount(() => new Memo());
 
 /** Whether the account holds the set without any assignment. Ask before assigning. */
 export async function hasLeftoverRole(aws: Aws, set: PermissionSetCoordinator, accountId: string): Promise<boolean> {
   if (set.assignedIn) return false;
-  const holders = await aws.connection.sharedInAccount
-    .get(EarlierHolders)
-    .get(set.arn, async () => new Set(await set.accounts(aws, "all", false).catch(() => [])));
+  const holders = await earlierHoldersOf(aws).get(
+    set.arn,
+    async () => new Set(await set.accounts(aws, "all", false).catch(() => [])),
+  );
   return holders.has(accountId) && set.foundUnassigned.has(accountId);
 }
 

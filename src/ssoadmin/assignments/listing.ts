@@ -1,6 +1,7 @@
+import { perIdentity } from "../../aws/client/shared";
 import type { Aws, Listing } from "../../aws/client/aws";
-import { SECOND } from "../../reconcile/duration";
-import { inParallel } from "../../reconcile/in-parallel";
+import { SECOND } from "../../reconcile/time/duration";
+import { inParallel } from "../../reconcile/time/in-parallel";
 import { ensure, Memo } from "../../reconcile/memo";
 import { listAssignmentsIn, readGroupAssignments } from "../api/assignments";
 import { instanceOf } from "../model/arns";
@@ -17,7 +18,9 @@ class AccountListings extends Memo {
   firstReadAt?: number;
 }
 
-class GroupListings extends Map<string, GroupListing> {}
+const accountListingsOf = perIdentity(() => new AccountListings());
+
+const groupListingsOf = perIdentity(() => new Map<string, GroupListing>());
 
 /**
  * A shortcut: a page of a group's own list confirms up to 100 assignments. It never shows that one is absent, so it
@@ -55,7 +58,7 @@ export async function unconfirmed(aws: Aws, setArn: string, assignments: Assignm
     // A user's list also has what comes through groups, which is not the same thing.
     if (principal.principalType !== "GROUP") continue;
     const group = { InstanceArn: instanceOf(setArn), PrincipalId: principal.principalId };
-    const listings = aws.connection.shared.get(GroupListings);
+    const listings = groupListingsOf(aws);
     const listing = ensure(listings, JSON.stringify(group), () => new GroupListing(group));
     for (const accountId of await listing.confirm(aws, setArn, accountIds))
       confirmed.add(keyOf({ ...principal, accountId }));
@@ -91,7 +94,7 @@ export class Listed {
   /** Unless it must be `fresh`, a list that the command has read before will do. */
   async read(aws: Aws, accountIds: readonly string[], fresh = true): Promise<this> {
     const { set } = this;
-    const listings = aws.connection.shared.get(AccountListings);
+    const listings = accountListingsOf(aws);
     await inParallel(accountIds, 10, async (accountId) => {
       listings.firstReadAt ??= aws.deadline.clock.now();
       const load = (): Promise<Listing<Assignment>> => listAssignmentsIn(aws, set.arn, accountId);
@@ -125,7 +128,7 @@ export class Listed {
     await this.read(aws, accountsIn(await unconfirmed(aws, this.set.arn, unread)), false);
     const missing = assignments.filter((each) => this.has(each) === false);
     if (missing.length === 0) return;
-    const sinceFirst = aws.deadline.clock.now() - aws.connection.shared.get(AccountListings).firstReadAt!;
+    const sinceFirst = aws.deadline.clock.now() - accountListingsOf(aws).firstReadAt!;
     await aws.deadline.pause(Math.max(0, LISTING_LAG - sinceFirst));
     await this.read(aws, accountsIn(missing));
   }

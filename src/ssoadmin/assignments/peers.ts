@@ -1,9 +1,10 @@
+import { perAccount } from "../../aws/client/shared";
 import type { AwsOperation } from "../../aws/resource";
 import type { Claim } from "../../reconcile/claims";
-import { Deadline } from "../../reconcile/deadline";
-import { SECOND } from "../../reconcile/duration";
+import { Deadline } from "../../reconcile/time/deadline";
+import { SECOND } from "../../reconcile/time/duration";
 import { ensure } from "../../reconcile/memo";
-import { printable } from "../../reconcile/printable";
+import { printable } from "../../reconcile/text";
 import { accountsIn, AssignmentSet, principalKey, type Assignment, type Principal } from "../model/assignment";
 import { claimKeys } from "../model/claims";
 import { hidesAccounts, hidesPrincipals } from "./assignment-labels";
@@ -29,7 +30,7 @@ interface Board {
   offered: AssignmentSet;
 }
 
-class Boards extends Map<string, Board> {}
+const boardsOf = perAccount(() => new Map<string, Board>());
 
 /** One resource's view of the others that assign the same set in this command. */
 export class Peers {
@@ -39,7 +40,7 @@ export class Peers {
     private readonly operation: AwsOperation,
     private readonly setArn: string,
   ) {
-    const boards = operation.aws.connection.sharedInAccount.get(Boards);
+    const boards = boardsOf(operation.aws);
     this.board = ensure(boards, setArn, () => ({ intents: new Map(), offered: new AssignmentSet() }));
   }
 

@@ -1,6 +1,6 @@
 import type { AwsOperation } from "../../aws/resource";
 import type { Directory } from "../../identitystore/principals";
-import { printable } from "../../reconcile/printable";
+import { printable } from "../../reconcile/text";
 import { instanceOf } from "../model/arns";
 import { principalKey, toGrants, type Principal } from "../model/assignment";
 import type { AssignmentsState, NamedPrincipal, OwnedAssignments } from "../model/owned-assignments";

@@ -1,12 +1,13 @@
+import { perAccount } from "../../aws/client/shared";
 import type { Aws } from "../../aws/client/aws";
 import { absent, isNotFound, type AwsError } from "../../aws/errors";
 import type { AwsOperation } from "../../aws/resource";
 import { skips } from "../../organizations/skipped-accounts";
-import { SECOND } from "../../reconcile/duration";
+import { SECOND } from "../../reconcile/time/duration";
 import { Failure } from "../../reconcile/failure";
 import { ensure } from "../../reconcile/memo";
-import { retry } from "../../reconcile/retry";
-import { Semaphore } from "../../reconcile/semaphore";
+import { retry } from "../../reconcile/time/retry";
+import { Semaphore } from "../../reconcile/time/semaphore";
 import { RequestFailedError, type RequestStatus } from "../api/request-failed-error";
 import { requestAssignment, requestRemoval } from "../api/requests";
 import type { Assignment } from "../model/assignment";
@@ -34,7 +35,9 @@ class OpenRequests extends Semaphore {
   };
 }
 
-class PendingAssignments extends Map<string, Promise<RequestStatus>> {}
+const openRequestsOf = perAccount(() => new OpenRequests());
+
+const pendingAssignmentsOf = perAccount(() => new Map<string, Promise<RequestStatus>>());
 
 /** Each request has its own verdict from AWS. Throws a `RequestFailedError` if AWS fails it. */
 export async function assign(
@@ -43,10 +46,10 @@ export async function assign(
   assignment: Assignment,
 ): Promise<void> {
   const { aws } = operation;
-  const queue = aws.connection.sharedInAccount.get(OpenRequests);
+  const queue = openRequestsOf(aws);
   const send = (): Promise<RequestStatus> => requestAssignment(aws, set.arn, assignment, queue);
   // The resource that declares it and one that needs it to keep a role may ask at the same time.
-  const pending = aws.connection.sharedInAccount.get(PendingAssignments);
+  const pending = pendingAssignmentsOf(aws);
   const key = claimKeys.assignment(set.arn, assignment);
   const isLeftover = await hasLeftoverRole(aws, set, assignment.accountId);
   const status = await ensure(pending, key, () =>
@@ -66,7 +69,7 @@ export async function unassign(
 ): Promise<"removed" | "spared"> {
   const { aws, claims } = operation;
   const { accountId } = assignment;
-  const queue = aws.connection.sharedInAccount.get(OpenRequests);
+  const queue = openRequestsOf(aws);
   let isSpared = false;
   const send = async (): Promise<RequestStatus | undefined> => {
     // Asked at the last moment, because the engine may have reached that other resource in the meantime.

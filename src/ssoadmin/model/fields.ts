@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Problem } from "../../reconcile/schema";
 import { issueOf, type Complaint } from "../../reconcile/explain";
-import { parseDuration } from "../../reconcile/duration";
+import { parseDuration } from "../../reconcile/time/duration";
 import { ARN, instanceOf, type OnSet } from "./arns";
 import { codePoint, readPolicy } from "./policy-document";
 import { durationProblem } from "./session-duration";

@@ -1,5 +1,4 @@
-import { printable } from "../../reconcile/printable";
-import { firstFew } from "../../reconcile/text";
+import { firstFew, printable } from "../../reconcile/text";
 import { boundary, customer, inline, managed, type Boundary, type PolicyKind } from "./policy-kinds";
 
 /* What a policy does to access. */

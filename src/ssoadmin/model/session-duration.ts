@@ -1,4 +1,4 @@
-import { HOUR, MINUTE, parseDuration, SECOND } from "../../reconcile/duration";
+import { HOUR, MINUTE, parseDuration, SECOND } from "../../reconcile/time/duration";
 import type { Complaint } from "../../reconcile/explain";
 
 const ISO_8601 = /^P(?=.)(?:(\d+)W)?(?:(\d+)D)?(?:T(?=.)(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?$/;

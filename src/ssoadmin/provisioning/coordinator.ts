@@ -1,15 +1,16 @@
 import type { PermissionSet } from "@aws-sdk/client-sso-admin";
+import { perAccount } from "../../aws/client/shared";
 import type { Aws, Listing } from "../../aws/client/aws";
 import { absent } from "../../aws/errors";
 import type { AwsEnv, AwsOperation } from "../../aws/resource";
 import type { Tags } from "../../aws/tags";
 import { skipReason, skips } from "../../organizations/skipped-accounts";
-import { SECOND } from "../../reconcile/duration";
+import { SECOND } from "../../reconcile/time/duration";
 import { Failure } from "../../reconcile/failure";
-import { inParallel } from "../../reconcile/in-parallel";
+import { inParallel } from "../../reconcile/time/in-parallel";
 import { ensure } from "../../reconcile/memo";
-import { retry } from "../../reconcile/retry";
-import { Semaphore } from "../../reconcile/semaphore";
+import { retry } from "../../reconcile/time/retry";
+import { Semaphore } from "../../reconcile/time/semaphore";
 import { listAssignments } from "../api/assignments";
 import { explainDenial } from "../api/management-account";
 import { policyApi } from "../api/policies";
@@ -52,6 +53,8 @@ export type Need = "new change" | "earlier change" | "heal";
 class Coordinators extends Map<string, PermissionSetCoordinator> {
   readonly openRequests = new Semaphore(OPEN_REQUESTS, "waiting for other provisioning to finish");
 }
+
+const coordinatorsOf = perAccount(() => new Coordinators());
 
 /**
  * What all resources of a command do to one permission set goes through here. It shares their reads, orders their
@@ -105,7 +108,7 @@ export class PermissionSetCoordinator {
     const { connection, deadline } = aws;
     const make = (): PermissionSetCoordinator =>
       new PermissionSetCoordinator(arn, new SetActivity(deadline.clock), aws.withoutStatus());
-    return ensure(connection.sharedInAccount.get(Coordinators), arn, make);
+    return ensure(coordinatorsOf(aws), arn, make);
   }
 
   /** This command made the set and has not assigned it, so no account can hold a copy yet. */
@@ -284,7 +287,7 @@ export class PermissionSetCoordinator {
 
   /** One provisioning request, for one account or for all. */
   request(aws: Aws, accountId?: string): Promise<RequestStatus> {
-    const { openRequests } = aws.connection.sharedInAccount.get(Coordinators);
+    const { openRequests } = coordinatorsOf(aws);
     return openRequests.run(aws, () => this.write(() => requestProvisioning(aws, this.arn, accountId)));
   }
 }

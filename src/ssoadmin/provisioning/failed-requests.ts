@@ -1,5 +1,6 @@
+import { perIdentity } from "../../aws/client/shared";
 import type { Aws } from "../../aws/client/aws";
-import { SECOND } from "../../reconcile/duration";
+import { SECOND } from "../../reconcile/time/duration";
 import { Memo } from "../../reconcile/memo";
 import { describeProvisioning, listFailedProvisionings } from "../api/requests";
 import { instanceOf } from "../model/arns";
@@ -7,7 +8,7 @@ import { instanceOf } from "../model/arns";
 const MOST_FAILURES_TO_READ = 50;
 
 /** One command's reads of the failed requests, which all sets of an instance share. */
-class FailedRequests extends Memo {}
+const failedRequestsOf = perIdentity(() => new Memo());
 
 /**
  * Whether a provisioning of the set has failed since `since`, or that cannot be ruled out. It is not known whether an
@@ -15,7 +16,7 @@ class FailedRequests extends Memo {}
  */
 export async function mayHaveFailedSince(client: Aws, setArn: string, since = 0): Promise<boolean> {
   const aws = client.withTimeout(30 * SECOND);
-  const [reads, instanceArn] = [aws.connection.shared.get(FailedRequests), instanceOf(setArn)];
+  const [reads, instanceArn] = [failedRequestsOf(aws), instanceOf(setArn)];
   try {
     const all = await reads.get(instanceArn, () => listFailedProvisionings(aws, instanceArn));
     const recent = all.filter(({ CreatedDate }) => (CreatedDate?.getTime() ?? Infinity) > since);

@@ -1,12 +1,13 @@
+import { perIdentity } from "../../aws/client/shared";
 import { Aws } from "../../aws/client/aws";
 import { AwsError, required } from "../../aws/errors";
 import type { AwsOperation } from "../../aws/resource";
 import { accountLabels } from "../../organizations/labels";
 import { skippedAmong } from "../../organizations/skipped-accounts";
 import { warning, type Notice } from "../../reconcile/change";
-import { MINUTE } from "../../reconcile/duration";
+import { MINUTE } from "../../reconcile/time/duration";
 import { Failure, TimeoutError } from "../../reconcile/failure";
-import { inParallel } from "../../reconcile/in-parallel";
+import { inParallel } from "../../reconcile/time/in-parallel";
 import { ensure, Memo } from "../../reconcile/memo";
 import { count, firstFew } from "../../reconcile/text";
 import { quoteReference } from "../model/policy-kinds";
@@ -24,8 +25,8 @@ const PARALLEL = 20;
 const MOST_TO_NAME = 50;
 
 /** By set, what the resources previewed so far add. A new reference and a new account may come in the same run. */
-class Planned extends Map<string, Record<keyof Additions, Set<string>>> {}
-class Policies extends Memo {}
+const plannedOf = perIdentity(() => new Map<string, Record<keyof Additions, Set<string>>>());
+const policiesOf = perIdentity(() => new Memo());
 
 /**
  * With `aws-converge:policyCheckRole`, names the accounts that lack a customer managed policy which the additions would
@@ -42,7 +43,7 @@ export async function checkPolicies(
   const accountIds = targets.filter((id) => /^\d{12}$/.test(id));
   if (!role || !isDryRun || !set.arn || references.length + accountIds.length === 0) return [];
   const aws = operation.aws.withTimeout(TIMEOUT);
-  const planned = ensure(aws.connection.shared.get(Planned), set.arn, () => ({
+  const planned = ensure(plannedOf(aws), set.arn, () => ({
     references: new Set<string>(),
     accountIds: new Set<string>(),
   }));
@@ -111,7 +112,7 @@ async function warningsAbout(
 }
 
 function policyExists(aws: Aws, PolicyArn: string): Promise<boolean> {
-  return aws.connection.shared.get(Policies).get(PolicyArn, async () => {
+  return policiesOf(aws).get(PolicyArn, async () => {
     try {
       required((await aws.read("iam", "GetPolicy", { PolicyArn })).Policy, "GetPolicy", "Policy");
       return true;

@@ -1,5 +1,5 @@
 import type { Aws } from "../../aws/client/aws";
-import { SECOND } from "../../reconcile/duration";
+import { SECOND } from "../../reconcile/time/duration";
 import { count, firstFew } from "../../reconcile/text";
 import { principalLabels } from "../assignments/labels";
 import { instanceOf } from "../model/arns";

@@ -1,6 +1,6 @@
-import type { Clock } from "../../reconcile/clock";
-import type { Deadline } from "../../reconcile/deadline";
-import { SECOND } from "../../reconcile/duration";
+import type { Clock } from "../../reconcile/time/clock";
+import type { Deadline } from "../../reconcile/time/deadline";
+import { SECOND } from "../../reconcile/time/duration";
 import { Memo } from "../../reconcile/memo";
 
 /** A read this young serves also those who need a fresh one. It is shorter than any pause between two observations. */

@@ -1,3 +1,4 @@
+import { perAccount } from "../../aws/client/shared";
 import type { Aws } from "../../aws/client/aws";
 import { absent } from "../../aws/errors";
 import type { AwsEnv } from "../../aws/resource";
@@ -6,13 +7,13 @@ import { policyApi } from "../api/policies";
 import { customer, inline, managed, type PolicyKind } from "../model/policy-kinds";
 import { PermissionSetCoordinator } from "../provisioning/coordinator";
 
-class LiftedLimits extends Set<string> {}
+const liftedLimitsOf = perAccount(() => new Set<string>());
 
 const LIMITS_LAST: PolicyKind<unknown>[] = [managed, inline, customer];
 
 /** The ARNs of the sets from which this command has detached a policy that may have limited access. */
 export function setsWithLiftedLimit(aws: Aws): Set<string> {
-  return aws.connection.sharedInAccount.get(LiftedLimits);
+  return liftedLimitsOf(aws);
 }
 
 /**

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { AwsResource } from "../../aws/resource";
 import type { Wait } from "../../reconcile/change";
-import { MINUTE, SECOND } from "../../reconcile/duration";
+import { MINUTE, SECOND } from "../../reconcile/time/duration";
 import type { Schema } from "../../reconcile/schema";
 import { instanceOf, type OnSet } from "../model/arns";
 import { instanceProblems, onSet } from "../model/fields";

@@ -6,7 +6,7 @@
 import { openSync, readSync, writeSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import type { Clock } from "../../../src/reconcile/clock.js";
+import type { Clock } from "../../../src/reconcile/time/clock.js";
 import { VirtualClock } from "../../model/virtual-clock.js";
 
 export interface ProbeSettings {

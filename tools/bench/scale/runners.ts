@@ -48,7 +48,11 @@ export async function onEngine({ checkpoints = false }, heapMb?: string): Promis
   const aws = lifelike(await Simulator.start({ clock: { ...realClock, now: () => read()[0]! } }));
   // The probe adds each call's time, on the provider's side.
   aws.latencyMs = 0;
-  const probe: ProbeSettings = { gaugeFile, clockModule: join(checkout, "dist/reconcile/clock.js"), callMs: CALL_MS };
+  const probe: ProbeSettings = {
+    gaugeFile,
+    clockModule: join(checkout, "dist/reconcile/time/clock.js"),
+    callMs: CALL_MS,
+  };
   const env = {
     NODE_OPTIONS: `--require ${JSON.stringify(compileProbe())}${heapMb ? ` --max-old-space-size=${heapMb}` : ""}`,
     BENCH_PROBE: JSON.stringify(probe),

@@ -1,5 +1,5 @@
 import type { AwsResource } from "../../../aws/resource";
-import { MINUTE } from "../../../reconcile/duration";
+import { MINUTE } from "../../../reconcile/time/duration";
 import type { Snapshot } from "../../../reconcile/resource-type";
 import { primaryOf } from "../../api/describe";
 import { parseId, serviceLabel, shortName } from "../../names";

@@ -2,7 +2,7 @@ import type { Deployment, Service } from "@aws-sdk/client-ecs";
 import type { Aws } from "../../../aws/client/aws";
 import { checkDrift } from "../../../aws/client/drift-check";
 import type { Change } from "../../../reconcile/change";
-import { MINUTE, SECOND } from "../../../reconcile/duration";
+import { MINUTE, SECOND } from "../../../reconcile/time/duration";
 import { Failure } from "../../../reconcile/failure";
 import type { ObserveOptions } from "../../../reconcile/resource-type";
 import { describeService, hasTaskSets, isActive, primaryOf } from "../../api/describe";

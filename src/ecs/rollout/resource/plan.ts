@@ -1,6 +1,6 @@
 import type { Deployment, Service } from "@aws-sdk/client-ecs";
 import { planOf, warning, type Change } from "../../../reconcile/change";
-import { MINUTE } from "../../../reconcile/duration";
+import { MINUTE } from "../../../reconcile/time/duration";
 import { hasTaskSets, primaryOf } from "../../api/describe";
 import { serviceLabel, shortName } from "../../names";
 import { primarySet, revisionOf } from "../revision";

@@ -1,3 +1,4 @@
+import { perIdentity } from "../../../aws/client/shared";
 import type { Aws } from "../../../aws/client/aws";
 import { hasMarker } from "../../../aws/create-marker";
 import { absent, AwsError, required } from "../../../aws/errors";
@@ -5,12 +6,12 @@ import type { AwsEnv } from "../../../aws/resource";
 import type { Input } from "../../../aws/services";
 import { accountLabels } from "../../../organizations/labels";
 import { skippedAmong } from "../../../organizations/skipped-accounts";
-import { Deadline } from "../../../reconcile/deadline";
-import { SECOND } from "../../../reconcile/duration";
+import { Deadline } from "../../../reconcile/time/deadline";
+import { SECOND } from "../../../reconcile/time/duration";
 import { Failure } from "../../../reconcile/failure";
-import { inParallel } from "../../../reconcile/in-parallel";
+import { inParallel } from "../../../reconcile/time/in-parallel";
 import { Memo } from "../../../reconcile/memo";
-import { retry, type RetryPolicy } from "../../../reconcile/retry";
+import { retry, type RetryPolicy } from "../../../reconcile/time/retry";
 import { firstFew } from "../../../reconcile/text";
 import { onlyInstance } from "../../api/instances";
 import { isAlreadyDone, listSets } from "../../api/sets";
@@ -25,7 +26,7 @@ const LISTING_LAG = 10 * SECOND;
 const STANDSTILL = 30 * SECOND;
 
 /** By instance, the sets that were there before this command's first create. */
-class EarlierSets extends Memo {}
+const earlierSetsOf = perIdentity(() => new Memo());
 
 /**
  * Creates a set, or finds the one that holds its name. The call has no idempotency token, so after a lost reply the
@@ -75,7 +76,7 @@ export async function findMarked(
 }
 
 function earlierSets(aws: Aws, instanceArn: string): Promise<string[]> {
-  return aws.connection.shared.get(EarlierSets).get(instanceArn, () => listSets(aws, instanceArn));
+  return earlierSetsOf(aws).get(instanceArn, () => listSets(aws, instanceArn));
 }
 
 /** AWS has no look-up by name, so this describes the sets one by one, the newest first, until it has `enough`. */

@@ -5,7 +5,7 @@ import { tagFields } from "../../../aws/tag-schema";
 import { readTags, sameTags, type Tagged, type TagState } from "../../../aws/tags";
 import { planOf, type Change } from "../../../reconcile/change";
 import type { Claim } from "../../../reconcile/claims";
-import { MINUTE, SECOND } from "../../../reconcile/duration";
+import { MINUTE, SECOND } from "../../../reconcile/time/duration";
 import { AlreadyExistsError, Failure } from "../../../reconcile/failure";
 import type { ObserveOptions, Reconciler, Snapshot } from "../../../reconcile/resource-type";
 import { onlyInstance } from "../../api/instances";

@@ -1,5 +1,5 @@
-import { TimeoutError } from "./failure";
-import type { OperationContext } from "./context";
+import { TimeoutError } from "../failure";
+import type { OperationContext } from "../context";
 
 /**
  * Lets a limited number of tasks run at once, in order of arrival. Time in the queue does not count against a task's

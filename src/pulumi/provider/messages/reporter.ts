@@ -1,7 +1,7 @@
-import { formatDuration, SECOND } from "../../reconcile/duration";
-import type { Reporter } from "../../reconcile/context";
-import type { LogLine } from "../engine-internals/engine-log";
-import type { Run } from "./run";
+import { formatDuration, SECOND } from "../../../reconcile/time/duration";
+import type { Reporter } from "../../../reconcile/context";
+import type { LogLine } from "../../engine-internals/engine-log";
+import type { Run } from "../run";
 
 /** Without a terminal each status is a line of its own, so it is renewed only this often. */
 const STATUS_INTERVAL = { whenChanged: 3 * SECOND, whenSame: 30 * SECOND };

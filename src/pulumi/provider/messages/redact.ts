@@ -1,6 +1,6 @@
-import { isContainer } from "../../reconcile/schema";
-import type { Inputs } from "../format";
-import { secretKeys } from "../engine-internals/secrets";
+import { isContainer } from "../../../reconcile/schema";
+import type { Inputs } from "../../format";
+import { secretKeys } from "../../engine-internals/secrets";
 
 /** The arguments whose keys are the user's own text. */
 const MAPS = ["tags", "tagsAll", "triggers"];

@@ -1,6 +1,6 @@
-import { isContainer } from "../../reconcile/schema";
-import type { Inputs } from "../format";
-import type { Args } from "./resource-types";
+import { isContainer } from "../../../reconcile/schema";
+import type { Inputs } from "../../format";
+import type { Args } from "../resource-types";
 
 /**
  * `args`, with the values at the `ignoreChanges` paths taken from `recorded`. The engine does the same with the old

@@ -1,9 +1,9 @@
 import asyncRetry from "async-retry";
 import { createTimeout } from "retry";
-import type { OperationContext } from "./context";
+import type { OperationContext } from "../context";
 import type { Deadline } from "./deadline";
 import { SECOND } from "./duration";
-import { Failure, TimeoutError } from "./failure";
+import { Failure, TimeoutError } from "../failure";
 
 /** The decision to wait out an error. */
 export interface RetryPolicy {

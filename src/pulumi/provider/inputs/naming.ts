@@ -1,9 +1,9 @@
 import { randomInt, randomUUID } from "node:crypto";
-import type { Connection } from "../../aws/client/cloud";
-import { SECOND } from "../../reconcile/duration";
-import { Failure } from "../../reconcile/failure";
-import type { Request } from "./request";
-import type { Args } from "./resource-types";
+import type { Connection } from "../../../aws/client/cloud";
+import { SECOND } from "../../../reconcile/time/duration";
+import { Failure } from "../../../reconcile/failure";
+import type { Request } from "../request";
+import type { Args } from "../resource-types";
 
 const DEFAULT_PATTERN = "${name}-${hex(7)}";
 const RANDOM_PART = /\$\{(?:(hex|alphanum|string|num)\((\d{1,3})\)|uuid)\}/g;

@@ -1,10 +1,10 @@
 import { ZodArray, ZodDefault, ZodObject, ZodOptional, ZodPipe, ZodRecord, ZodTransform, type ZodType } from "zod";
-import { isContainer } from "../../reconcile/schema";
-import { holdsUnknown, UNKNOWN } from "../engine-internals/protocol";
-import type { Inputs } from "../format";
+import { isContainer } from "../../../reconcile/schema";
+import { holdsUnknown, UNKNOWN } from "../../engine-internals/protocol";
+import type { Inputs } from "../../format";
 import { tidy } from "./arguments";
-import type { Request } from "./request";
-import type { Args } from "./resource-types";
+import type { Request } from "../request";
+import type { Args } from "../resource-types";
 
 /** The arguments that `check` fills in from what a preview may not know: the provider's settings, or the set's ARN. */
 const LOOKED_UP = ["region", "instanceArn"];

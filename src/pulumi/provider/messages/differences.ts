@@ -1,11 +1,11 @@
-import { changes, describeChange, describeUpdate } from "../../reconcile/compare";
-import type { Adoption } from "../../reconcile/lifecycle";
-import { secretKeys } from "../engine-internals/secrets";
-import { argumentsToReach, withTagsToReach } from "./arguments";
-import { ignoredPaths, keepIgnored } from "./ignore-changes";
-import type { Request } from "./request";
-import type { Args } from "./resource-types";
-import type { Recorded } from "./state";
+import { changes, describeChange, describeUpdate } from "../../../reconcile/compare";
+import type { Adoption } from "../../../reconcile/lifecycle";
+import { secretKeys } from "../../engine-internals/secrets";
+import { argumentsToReach, withTagsToReach } from "../inputs/arguments";
+import { ignoredPaths, keepIgnored } from "../inputs/ignore-changes";
+import type { Request } from "../request";
+import type { Args } from "../resource-types";
+import type { Recorded } from "../state";
 
 /* How an object in AWS differs from state or from the program, in words that hold no secret. */
 

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import { Failure } from "../../reconcile/failure";
-import { isContainer } from "../../reconcile/schema";
-import { holdsUnknown, UNKNOWN } from "../engine-internals/protocol";
+import { Failure } from "../../../reconcile/failure";
+import { isContainer } from "../../../reconcile/schema";
+import { holdsUnknown, UNKNOWN } from "../../engine-internals/protocol";
 import { parsePath } from "./ignore-changes";
-import type { Request } from "./request";
-import type { Args } from "./resource-types";
+import type { Request } from "../request";
+import type { Args } from "../resource-types";
 
 /**
  * Which of the changed arguments the `replaceOnChanges` option covers. The engine matches it against the changed keys

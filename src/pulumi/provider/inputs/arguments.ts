@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { allTags, type Tags } from "../../aws/tags";
-import { mix } from "../../reconcile/compare";
-import { ensure } from "../../reconcile/memo";
-import { isContainer, validate, type Validated } from "../../reconcile/schema";
-import { holdsUnknown } from "../engine-internals/protocol";
-import { secretKeys } from "../engine-internals/secrets";
-import type { Inputs } from "../format";
-import type { AnyResource, Args } from "./resource-types";
+import { allTags, type Tags } from "../../../aws/tags";
+import { mix } from "../../../reconcile/compare";
+import { ensure } from "../../../reconcile/memo";
+import { isContainer, validate, type Validated } from "../../../reconcile/schema";
+import { holdsUnknown } from "../../engine-internals/protocol";
+import { secretKeys } from "../../engine-internals/secrets";
+import type { Inputs } from "../../format";
+import type { AnyResource, Args } from "../resource-types";
 import { ignoredPaths, keepIgnored, parsePath } from "./ignore-changes";
 
 /** Arguments of every resource, which the provider handles itself. */
