@@ -1,4 +1,3 @@
-import type { Write } from "../reconcile/change";
 import { AwsError } from "./errors";
 
 /*
@@ -32,10 +31,4 @@ export async function withMarker<T>(
 
 export function hasMarker(marker: string, live: Tags): boolean {
   return live[MARKER_KEY] === marker;
-}
-
-/** For the update that finishes a failed create, which may have been unable to take the marker off. It fails no run. */
-export function unmarking(untag: () => Promise<void>): Write {
-  const run = (): Promise<void> => untag().catch(() => undefined);
-  return { kind: "write", key: "unmark", summary: "remove the create marker", satisfied: true, run };
 }

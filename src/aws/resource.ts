@@ -1,16 +1,25 @@
-import type { Operation, ResourceType } from "../reconcile/resource-type";
+import type { Goal, Resource, Types } from "../reconcile/resource";
 import type { Aws } from "./client/aws";
+import type { Reader } from "./client/reader";
 import type { StackSettings } from "./settings";
 import type { TagPolicy } from "./tags";
 
-/** What a resource reaches AWS through. */
-export interface AwsEnv {
-  readonly aws: Aws;
+/** Where a resource is to be, and what the stack asks of all its resources. */
+export interface AwsSetting {
+  /** Not known if the provider is told not to ask. */
+  readonly account: string | undefined;
+  readonly region: string;
   readonly settings: StackSettings;
   readonly tagPolicy: TagPolicy;
   /** The value of this resource's create marker. It is the same in every run. */
   readonly marker: string;
 }
 
-export type AwsOperation<Args = unknown, Private = unknown> = AwsEnv & Operation<Args, Private>;
-export type AwsResource<Args, Private, Observed> = ResourceType<Args, Private, Observed, AwsEnv>;
+export interface AwsWorld {
+  reader: Reader;
+  writer: Aws;
+  setting: AwsSetting;
+}
+
+export type AwsGoal<Args = unknown, State = unknown> = Goal<Args, State> & AwsSetting;
+export type AwsResource<T extends Types> = Resource<T, AwsWorld>;

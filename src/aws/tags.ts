@@ -1,4 +1,4 @@
-import type { Operation } from "../reconcile/resource-type";
+import type { Goal } from "../reconcile/resource";
 import { MARKER_KEY } from "./create-marker";
 import type { ProviderSettings } from "./settings";
 
@@ -38,18 +38,17 @@ export interface TagState {
 
 /** The `tagChanges` of an update, which also take back what an unfinished one may have added. */
 export function tagWrites(
-  operation: Operation<Tagged, TagState> & { tagPolicy: TagPolicy },
+  { args, prior, resumed, tagPolicy }: Goal<Tagged, unknown> & { tagPolicy: TagPolicy },
+  { tagged = [] }: TagState,
 ): ReturnType<typeof tagChanges> {
-  const { args, prior, privateState, resumed, tagPolicy } = operation;
   const { put, remove } = tagChanges(tagPolicy, prior?.tagsAll, args.tagsAll);
-  const earlier = resumed ? (privateState.tagged ?? []) : [];
-  const strays = earlier.filter((key) => !Object.hasOwn(args.tagsAll ?? {}, key) && !isIgnored(tagPolicy, key));
-  return { put, remove: [...new Set([...remove, ...strays])] };
+  const isStray = (key: string): boolean => !Object.hasOwn(args.tagsAll ?? {}, key) && !isIgnored(tagPolicy, key);
+  return { put, remove: [...new Set([...remove, ...(resumed ? tagged.filter(isStray) : [])])] };
 }
 
-/** For `Write.record`. */
-export function recordTagged({ resumed }: { resumed: boolean }, state: TagState, tags: Tags): void {
-  state.tagged = [...new Set([...(resumed ? (state.tagged ?? []) : []), ...Object.keys(tags)])];
+/** `TagState.tagged`, once these tags have been written or may have been. */
+export function taggedAfter({ resumed }: { resumed: boolean }, { tagged = [] }: TagState, tags: Tags): string[] {
+  return [...new Set([...(resumed ? tagged : []), ...Object.keys(tags)])];
 }
 
 /** No tags and an empty map are the same. */

@@ -1,5 +1,5 @@
 import type { AwsEnv } from "../aws/resource";
-import { warning, type Notice } from "../reconcile/change";
+import { warning, type Notice } from "../reconcile/plan";
 import { accountLabel } from "./labels";
 import { Organization } from "./organization";
 

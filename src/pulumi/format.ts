@@ -2,7 +2,7 @@ import type { ProviderSettings, StackSettings } from "../aws/settings";
 
 /*
  * What the program sends to the provider, and what the provider leaves in the stack's state. Every later release must
- * read all of this: add only optional fields, or raise FORMAT_VERSION and migrate in provider/state.ts.
+ * read all of this: add only optional fields, or raise FORMAT_VERSION and migrate in provider/migrations.ts.
  * Every format keeps `__state.version` in the outputs and `__converge.version` in the inputs, so that an older release
  * can tell that it must not go on.
  *
@@ -11,7 +11,7 @@ import type { ProviderSettings, StackSettings } from "../aws/settings";
  */
 
 /**
- * The newest format. A resource is stored in the oldest that serves, so that a stack can go back to an earlier release.
+ * The newest format.
  * 1. All inputs, and all other outputs.
  * 2. The outputs of a large `AccountAssignments`: `accountIds` and `assignments` are packed, and the latter
  *    stands for `__state.kept.held` as well.
@@ -79,7 +79,7 @@ export interface Inputs {
   __converge: Meta;
   __aws: ProviderSettings;
   region?: string;
-  /** See `ResourceType.storesLabel`. */
+  /** See `Spec.storesLabel`. */
   resourceLabel?: string;
 }
 

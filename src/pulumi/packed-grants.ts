@@ -8,7 +8,7 @@ import type { Grant } from "../ssoadmin/model/assignment";
 export type StoredIds = string[] | string;
 export type StoredGrant = Omit<Grant, "accountIds"> & { accountIds: StoredIds };
 
-/** Up to this many assignments, state stays in format 1, which every release reads. */
+/** Up to this many assignments, the lists stay as people can read them in an export of the stack. */
 const MOST_UNPACKED = 100;
 
 export function isWorthPacking(grants: Grant[]): boolean {

@@ -19,56 +19,91 @@ export interface Peer {
 export interface Peers {
   self: string;
   others: Peer[];
-  /** The `referenceId` of each attachment of the set that may name a customer managed policy. */
+  /** The set's references to customer managed policies, for the resource that keeps their history. */
   references?: string[];
+  /** Those that are to stay on the set when they leave the program. */
+  retained?: string[];
 }
 
-const ASSIGNMENTS: Kind[] = ["ssoadmin:AccountAssignment", "ssoadmin:AccountAssignments"];
+/** One of a set's resources, as the program knows it. */
+export interface Member {
+  peer: Peer;
+  /** Its arguments as they were given, outputs and all. */
+  given: Args;
+  isRetained: boolean;
+  /** Nothing but the set holds its registration back, so others can wait for it. */
+  isFree: boolean;
+}
+
 const LISTS: Kind[] = [
   "ssoadmin:PermissionSet",
   "ssoadmin:ManagedPolicyAttachmentsExclusive",
   "ssoadmin:CustomerManagedPolicyAttachmentsExclusive",
   "ssoadmin:AccountAssignments",
 ];
-/** A run can fail before its deletes, so a reference that has left the program is remembered for a few more. */
-const RUNS_REMEMBERED = 3;
 
-/** Whether its updates can remove what a peer declares. */
-export function holdsList(kind: Kind): boolean {
-  return LISTS.includes(kind);
+/** Whether the peers of a resource with these options may be told its arguments, once those are known. */
+export function sharesArguments(kind: Kind, { isSecret = false, ignoresChanges = false }): boolean {
+  return kind !== "ssoadmin:PermissionSet" && !isSecret && !ignoresChanges;
 }
 
-/** Assignments are many, and matter only to a resource that can remove them. */
-export function concerns(peer: Kind, self: Kind): boolean {
-  return ASSIGNMENTS.includes(peer) ? self === "ssoadmin:AccountAssignments" : true;
+/** The members whose arguments are worth a short wait: all, if its updates can remove what they declare. */
+export function awaitedBy<M extends Member>(self: M, all: M[]): M[] {
+  const others = concerning(self, all);
+  return LISTS.includes(self.peer.kind) ? others : others.filter(({ peer }) => registrationRank(peer) < 3);
 }
 
-/** The engine gets a set's resources in this order, so that no role has a permission before it has its limit. */
-export function limitRank({ kind, args }: Pick<Peer, "kind" | "args">): number {
+/** The members that have to be registered first, so that no role has a permission before it has its limit. */
+export function limitsOf<M extends Member>(self: M, all: M[]): M[] {
+  const rank = registrationRank(self.peer);
+  return concerning(self, all).filter(({ peer, isFree }) => isFree && registrationRank(peer) < rank);
+}
+
+/** `constructed` are those of the members that the program made at once, which are the same in a preview and in `up`. */
+export function peersOf(self: Member, all: Member[], constructed = all): Peers {
+  const isSet = ({ peer }: Member): boolean => peer.kind === "ssoadmin:PermissionSet";
+  const references = (isRetained: boolean): string[] | undefined =>
+    isSet(self) || !constructed.some(isSet)
+      ? constructed.filter((each) => each.isRetained === isRetained).flatMap(referencesOf)
+      : undefined;
+  const others = concerning(self, all).map(({ peer }) => peer);
+  return { self: self.peer.id, others, references: references(false), retained: references(true) };
+}
+
+/** Single assignments are many, and matter only to a resource that can remove them. */
+function concerning<M extends Member>(self: M, all: M[]): M[] {
+  const { kind } = self.peer;
+  return all.filter((other) => {
+    if (other.peer.kind === "ssoadmin:AccountAssignment") return kind === "ssoadmin:AccountAssignments";
+    return other !== self && (other.peer.kind !== "ssoadmin:AccountAssignments" || kind.includes("AccountAssignment"));
+  });
+}
+
+function registrationRank({ kind, args }: Peer): number {
   if (kind === "ssoadmin:PermissionSet") return 0;
   if (kind === "ssoadmin:PermissionsBoundaryAttachment") return 1;
   return kind === "ssoadmin:PermissionSetInlinePolicy" && /\bDeny\b/.test(JSON.stringify(args ?? {})) ? 2 : 3;
 }
 
-/** The key of the policy that an attachment names; its own name after a `?` if the program has only an output for it. */
-export function referenceId(kind: Kind, name: string, args: Args): string | undefined {
-  if (!/:(CustomerManagedPolicy|PermissionsBoundary)Attachment$/.test(kind)) return undefined;
-  const holder = args.permissionsBoundary ?? args;
-  const reference = isPlain(holder) ? holder.customerManagedPolicyReference : holder;
-  if (reference === undefined || reference === null) return undefined;
-  const { name: policy, path = "/" } = isPlain(reference) ? reference : { name: undefined };
-  return typeof policy === "string" && typeof path === "string" ? path + policy : `?${name}`;
-}
-
-/** Checked inputs are stored even when nothing changes, so they can carry this from one run to the next. */
-export function referenceHistory(
-  earlier: Record<string, number> = {},
-  present: string[] = [],
-): Record<string, number> | undefined {
-  // One that is known only by its resource's name might stand for any policy, so it counts for one run alone.
-  const left = Object.entries(earlier).filter(([id, runs]) => runs < (id.startsWith("?") ? 1 : RUNS_REMEMBERED));
-  const entries = [...left.map(([id, runs]) => [id, runs + 1]), ...present.map((id) => [id, 0])];
-  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+/**
+ * The policies that a member refers to, as the history spells them: the path and the name, after a `*` if they are in a
+ * list. Where the program has only an output, there is also the member's own name after a `?`.
+ */
+function referencesOf({ peer: { kind, name, args }, given }: Member): string[] {
+  const isList = kind === "ssoadmin:CustomerManagedPolicyAttachmentsExclusive";
+  if (!isList && !/:(CustomerManagedPolicy|PermissionsBoundary)Attachment$/.test(kind)) return [];
+  const spell = (reference: unknown): string => {
+    const { name: policy, path = "/" } = isPlain(reference) ? reference : { name: undefined };
+    return typeof policy === "string" && typeof path === "string" ? `${isList ? "*" : ""}${path}${policy}` : `?${name}`;
+  };
+  const found = [given, args ?? {}].flatMap(({ permissionsBoundary, customerManagedPolicyReferences, ...rest }) => {
+    const holder = permissionsBoundary ?? rest;
+    return (
+      (isList ? customerManagedPolicyReferences : isPlain(holder) ? holder.customerManagedPolicyReference : holder) ??
+      []
+    );
+  });
+  return [...new Set(found.map(spell))];
 }
 
 function isPlain(value: unknown): value is Args {

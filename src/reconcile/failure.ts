@@ -6,6 +6,8 @@ export interface FailureDetails {
   hint?: string;
   /** A write may have taken effect all the same, so a new object must not be forgotten. */
   mayHaveLanded?: boolean;
+  /** The world took the step on and ended it as failed, which the next plan may have an answer to. */
+  isVerdict?: boolean;
   cause?: unknown;
 }
 
@@ -13,10 +15,12 @@ export interface FailureDetails {
 export class Failure extends Error {
   hint?: string;
   mayHaveLanded: boolean;
+  readonly isVerdict: boolean;
 
-  constructor(message: string, { hint, mayHaveLanded, cause }: FailureDetails = {}) {
+  constructor(message: string, { hint, mayHaveLanded, isVerdict = false, cause }: FailureDetails = {}) {
     super(message, { cause });
     this.hint = hint;
+    this.isVerdict = isVerdict;
     this.mayHaveLanded = mayHaveLanded ?? (cause instanceof Failure && cause.mayHaveLanded);
   }
 
@@ -53,9 +57,13 @@ export class NotAttemptedError extends Failure {}
 /** A look-up was answered, and what it names does not exist. */
 export class NotFoundError extends Failure {}
 
-/** A write of a create throws this when the write itself reveals that someone else has made the object. */
+/** A step of a create throws this when the write itself reveals that someone else has made the object. */
 export class AlreadyExistsError extends Failure {
-  constructor(cause?: unknown) {
+  /** `id` is the object's, where only the step could find that out. */
+  constructor(
+    cause?: unknown,
+    readonly id?: string,
+  ) {
     super("It already exists.", { cause, mayHaveLanded: false });
   }
 }

@@ -1,108 +1,170 @@
-import type { Blocked, Change, Wait, Write } from "./change";
-import type { OperationContext, Reporter } from "./context";
-import { SECOND } from "./time/duration";
+import type { OperationContext } from "./context";
 import { Failure, TimeoutError } from "./failure";
-import { inParallel } from "./time/in-parallel";
 import { ensure } from "./memo";
+import { stepsOf, type Blocked, type Plan, type Planned, type Wait } from "./plan";
+import { Printer } from "./print";
+import type { Result } from "./resource";
 import { count, firstFew } from "./text";
+import { SECOND } from "./time/duration";
+import { inParallel } from "./time/in-parallel";
+import { LAG } from "./time/lag";
 
-/** How long a write may stay in the plan after it was sent, before it is sent again. */
-const SETTLING_TIME = 10 * SECOND;
 const POLL = { first: 200, growth: 1.3, longest: 5 * SECOND };
-/** Enough that a write is always ready when a quota has room for it. */
-const WRITES_AT_ONCE = 30;
+/** Enough that a step is always ready when a quota has room for it. */
+const STEPS_AT_ONCE = 30;
 
-/** The loop behind every create, update and delete: plan, write, and observe again until the plan is empty. */
-export class Loop {
-  /** When each write last succeeded, by its key. */
-  private readonly writtenAt = new Map<string, number>();
-  private readonly final = new Set<string>();
+/** What the loop drives. */
+export interface Work<Step, Outcome> {
+  plan(): Plan<Step>;
+  run(step: Step): Promise<Outcome>;
+  record(results: Result<Step, Outcome>[]): void;
+  observe(): Promise<unknown>;
+}
+
+/**
+ * The loop behind every create, update and delete: plan, run the steps, and observe again until the plan is empty.
+ *
+ * A step that fails ends the loop, once the steps beside it have ended. If the failure is a verdict, the next plan may
+ * answer it: by dropping the step, or by clearing its way and giving it a new key. Otherwise the failure stands.
+ */
+export class Loop<Step, Outcome> {
+  /** When each step last succeeded, by its key. */
+  private readonly doneAt = new Map<string, number>();
+  private readonly failures = new Map<string, Failure>();
   private readonly waitingSince = new Map<string, number>();
 
-  constructor(private readonly context: OperationContext) {}
+  constructor(
+    private readonly context: OperationContext,
+    private readonly work: Work<Step, Outcome>,
+  ) {}
 
-  get hasWritten(): boolean {
-    return this.writtenAt.size > 0;
+  /** Whether a step has succeeded, or one that failed may have taken effect. */
+  get mayHaveWritten(): boolean {
+    return this.doneAt.size > 0 || [...this.failures.values()].some((failure) => failure.mayHaveLanded);
   }
 
-  async run(plan: () => Change[], observe: () => Promise<unknown>): Promise<void> {
+  async run(): Promise<void> {
     const { deadline, report } = this.context;
-    for (let pause = POLL.first; ; await observe()) {
-      const open = announce(report, plan()).filter((change) => !this.isDone(change));
-      const early = open.filter((change) => !(change.kind === "write" && change.last));
-      const next = early.length > 0 ? early : open;
-      if (!next[0]) return;
+    const printer = new Printer(report);
+    for (let pause = POLL.first, open: Planned<Step>[] = []; ; await this.observe(open)) {
+      const plan = this.work.plan();
+      printer.print(plan);
+      open = stepsOf(plan).filter(({ key, final, satisfied }) => !((final || satisfied) && this.doneAt.has(key)));
+      const obstacles = plan.filter((entry) => entry.kind === "wait" || entry.kind === "blocked");
+      if (open.length + obstacles.length === 0) return;
 
-      refuseIfBlocked(next.filter((change) => change.kind === "blocked"));
-      const waits = next.filter((change) => change.kind === "wait");
-      const limitLeft = this.timeLeftOfLimits(waits);
-      if (deadline.expired) {
-        const hint = waits.find((wait) => wait.hint)?.hint;
-        throw new TimeoutError(deadline, `still ${firstFew(next.map(describe), "; ")}.`, hint ? { hint } : {});
-      }
+      const { steps, waits, blocked } = this.next(open, obstacles);
+      if (steps.length + waits.length === 0 && this.hasFailed(open)) throw this.failureOf(open, blocked);
+      refuseIfBlocked(blocked);
+      const limitLeft = this.timeLeftOfLimits(waits, open);
+      deadline.grow(Math.max(0, ...waits.map(({ lasts = 0 }) => lasts)));
+      const pending = [...waits.map(({ summary }) => summary), ...steps.map(({ says }) => `waiting to ${says}`)];
+      if (deadline.expired) throw this.hasFailed(open) ? this.failureOf(open) : this.timedOut(pending, waits);
 
-      const writes = next.filter((change) => this.isDue(change));
-      if (writes.length > 0) {
-        await this.write(writes);
-        if (open.every((change) => change.kind === "write" && this.final.has(change.key))) return;
+      const due = steps.filter(({ key }) => deadline.clock.now() - (this.doneAt.get(key) ?? -Infinity) >= LAG.write);
+      if (due.length > 0) {
+        await this.runRound(due);
+        if (obstacles.length === 0 && open.every(({ key, final }) => final && this.doneAt.has(key))) return;
         pause = POLL.first;
       } else {
-        report.status(describe(next[0]), Math.min(deadline.remaining, limitLeft));
+        report.status(pending[0]!, Math.min(deadline.remaining, limitLeft));
         await deadline.pause(Math.min(pause, limitLeft));
         pause = Math.min(pause * POLL.growth, POLL.longest);
       }
     }
   }
 
-  /** Gets as far as it can: a failure stops only the writes that come after it. Throws once all have ended. */
-  private async write(writes: Write[]): Promise<void> {
-    const { deadline, report } = this.context;
-    const outcomes = new Map<string, Promise<boolean>>();
-    const failures = new Map<Write, Failure>();
-    const started = new Set<Write>();
-    let done = 0;
-
-    const attempt = async (write: Write): Promise<boolean> => {
-      const earlier = await Promise.all(write.after?.map(async (key) => (await outcomes.get(key)) ?? true) ?? []);
-      if (earlier.includes(false) || deadline.expired) return false;
-      started.add(write);
-      if (writes.length > 1) report.status(`${done} of ${writes.length} changes done`, deadline.remaining);
-      try {
-        if ((await write.run()) === "final") this.final.add(write.key);
-        this.writtenAt.set(write.key, deadline.clock.now());
-        done += 1;
-      } catch (error) {
-        failures.set(write, Failure.from(error));
-      }
-      if (failures.get(write)?.mayHaveLanded ?? true) write.record?.();
-      return !failures.has(write);
+  /** A failed step is not sent again, and holds up what comes after it. What is `last` waits for everything else. */
+  private next(
+    open: Planned<Step>[],
+    obstacles: (Wait | Blocked)[],
+  ): { steps: Planned<Step>[]; waits: Wait[]; blocked: Blocked[] } {
+    const stuck = new Set<string>();
+    for (const { key, after = [] } of open) {
+      if (this.failures.has(key) || after.some((other) => stuck.has(other))) stuck.add(key);
+    }
+    const live = open.filter(({ key }) => !stuck.has(key));
+    const [early, late] = [live.filter(({ last }) => !last), stuck.size > 0 ? [] : live];
+    const first = obstacles.filter(({ last }) => !last);
+    const steps = early.length + first.length > 0 ? early : late;
+    const now = steps.length + first.length > 0 ? first : obstacles;
+    return {
+      steps,
+      waits: now.filter((entry) => entry.kind === "wait"),
+      blocked: now.filter((entry) => entry.kind === "blocked"),
     };
-    await inParallel(writes, WRITES_AT_ONCE, async (write) => {
-      await ensure(outcomes, write.key, () => attempt(write));
+  }
+
+  /** Gets as far as it can: a failure stops only the steps that come after it. */
+  private async runRound(round: Planned<Step>[]): Promise<void> {
+    const { deadline, report } = this.context;
+    const attempts = new Map<string, Promise<boolean>>();
+    const results: Result<Step, Outcome>[] = [];
+
+    const attempt = async ({ key, step, after = [] }: Planned<Step>): Promise<boolean> => {
+      const earlier = await Promise.all(after.map(async (other) => (await attempts.get(other)) ?? true));
+      if (earlier.includes(false) || deadline.expired) return false;
+      if (round.length > 1) report.status(`${results.length} of ${round.length} changes done`, deadline.remaining);
+      try {
+        results.push({ step, outcome: await this.work.run(step) });
+        this.doneAt.set(key, deadline.clock.now());
+      } catch (error) {
+        results.push({ step, failure: ensure(this.failures, key, () => Failure.from(error)) });
+      }
+      return !this.failures.has(key);
+    };
+    await inParallel(round, STEPS_AT_ONCE, async (each) => {
+      await ensure(attempts, each.key, () => attempt(each));
     });
-    if (failures.size === 0) return;
-    const untried = writes.filter((write) => !started.has(write)).map(({ summary }) => summary);
-    throw combine(failures, untried, writes.length);
+    this.work.record(results);
+    if (results.some(({ failure }) => failure && !failure.isVerdict)) throw this.failureOf(round);
   }
 
-  private isDone(change: Change): boolean {
-    if (change.kind !== "write") return false;
-    return this.final.has(change.key) || (change.satisfied === true && this.writtenAt.has(change.key));
+  /** A read that fails after a step has failed must not hide that step's cause. */
+  private async observe(open: Planned<Step>[]): Promise<void> {
+    await this.work.observe().catch((error: unknown) => {
+      throw this.hasFailed(open) ? this.failureOf(open) : error;
+    });
   }
 
-  private isDue(change: Change): change is Write {
-    const now = this.context.deadline.clock.now();
-    return change.kind === "write" && now - (this.writtenAt.get(change.key) ?? -Infinity) >= SETTLING_TIME;
+  private hasFailed(steps: Planned<Step>[]): boolean {
+    return steps.some(({ key }) => this.failures.has(key));
+  }
+
+  /** The error for those of the steps that have failed, and for whatever else is in the way. */
+  private failureOf(steps: Planned<Step>[], obstacles: Pick<Blocked, "summary" | "hint">[] = []): Failure {
+    const failed = steps.filter(({ key }) => this.failures.has(key));
+    const failures = failed.map(({ key }) => this.failures.get(key)!);
+    const untried = steps.filter(({ key }) => !this.failures.has(key) && !this.doneAt.has(key));
+    const total = this.doneAt.size + failed.length + untried.length;
+    if (steps.length === 1 && obstacles.length === 0 && !failed[0]!.where) return failures[0]!;
+
+    const lines = failed.map(({ says }, at) => `Could not ${says}: ${failures[at]!.message}`).sort();
+    const names = untried.map(({ says }) => says);
+    const rest = names.length > 0 ? `, and ${names.length} did not start: ${firstFew(names, "; ", 20)}` : "";
+    if (total > 1) lines.push(`Of ${count(total, "change")}, ${this.doneAt.size} succeeded${rest}.`);
+    const hints = [...obstacles.map(({ hint }) => hint), Failure.hintForAll(failures)];
+    return new Failure([...lines, ...obstacles.map(({ summary }) => summary)].join("\n"), {
+      hint: [...new Set(hints.filter(Boolean))].join("\n") || undefined,
+      mayHaveLanded: failures.some((failure) => failure.mayHaveLanded),
+      cause: failures[0],
+    });
+  }
+
+  private timedOut(pending: string[], waits: Wait[]): Failure {
+    const hint = waits.find((wait) => wait.hint)?.hint;
+    return new TimeoutError(this.context.deadline, `still ${firstFew(pending, "; ")}.`, hint ? { hint } : {});
   }
 
   /** The time until the nearest limit of a wait. Throws when one is reached. A wait that ends starts anew next time. */
-  private timeLeftOfLimits(waits: Wait[]): number {
+  private timeLeftOfLimits(waits: Wait[], open: Planned<Step>[]): number {
     const [since, now] = [this.waitingSince, this.context.deadline.clock.now()];
     for (const key of since.keys()) if (!waits.some(({ limit }) => limit?.key === key)) since.delete(key);
     let nearest = Infinity;
     for (const { limit, hint } of waits) {
       if (!limit) continue;
       const left = ensure(since, limit.key, () => now) + limit.ms - now;
+      if (left <= 0 && this.hasFailed(open)) throw this.failureOf(open, [{ summary: limit.reason, hint }]);
       if (left <= 0) throw new Failure(limit.reason, { hint });
       nearest = Math.min(nearest, left);
     }
@@ -110,34 +172,8 @@ export class Loop {
   }
 }
 
-/** Shows the plan's notices, and returns the rest of it. */
-export function announce(report: Reporter, plan: Change[]): (Write | Wait | Blocked)[] {
-  for (const { kind, summary } of plan) {
-    if (kind === "warning") report.warn(summary);
-    if (kind === "info") report.info(summary);
-  }
-  return plan.filter((change) => change.kind === "write" || change.kind === "wait" || change.kind === "blocked");
-}
-
 export function refuseIfBlocked(blocked: Blocked[]): void {
   if (blocked.length === 0) return;
   const hint = [...new Set(blocked.flatMap((each) => each.hint ?? []))].join(" ") || undefined;
   throw new Failure(blocked.map((each) => each.summary).join("\n"), { hint });
-}
-
-function describe(change: Change): string {
-  return change.kind === "write" ? `waiting to ${change.summary}` : change.summary;
-}
-
-function combine(failures: Map<Write, Failure>, untried: string[], total: number): Failure {
-  const all = [...failures.values()];
-  if (total === 1) return all[0]!;
-  const lines = [...failures].map(([{ summary }, { message }]) => `Could not ${summary}: ${message}`);
-  const rest = untried.length > 0 ? `, and ${untried.length} did not start: ${firstFew(untried, "; ", 20)}` : "";
-  const totals = `Of ${count(total, "change")}, ${total - untried.length - failures.size} succeeded${rest}.`;
-  return new Failure([...lines.sort(), totals].join("\n"), {
-    hint: Failure.hintForAll(all),
-    mayHaveLanded: all.some((failure) => failure.mayHaveLanded),
-    cause: all[0],
-  });
 }

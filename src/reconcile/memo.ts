@@ -18,6 +18,10 @@ export class Memo {
     return answer;
   }
 
+  has(key: string): boolean {
+    return this.answers.has(key);
+  }
+
   clear(): void {
     this.answers.clear();
   }

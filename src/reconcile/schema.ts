@@ -84,6 +84,6 @@ export function isContainer(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null;
 }
 
-export function canPlan<Args>({ mayBeUnknown = [] }: Schema<Args>, unknown: ReadonlySet<keyof Args>): boolean {
+export function canPlan<Args>({ mayBeUnknown = [] }: Schema<Args>, unknown: Iterable<keyof Args>): boolean {
   return [...unknown].every((name) => mayBeUnknown.includes(name));
 }

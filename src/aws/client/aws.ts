@@ -39,28 +39,38 @@ export class Aws implements OperationContext {
   constructor(
     readonly connection: Connection,
     { deadline, report }: OperationContext,
-    private readonly beforeCall?: () => void,
+    private readonly manner: { beforeCall?: () => void; mayUseCache?: boolean } = {},
   ) {
     this.deadline = deadline;
     this.report = report;
   }
 
+  /** Whether a cache has to read anew for this caller. */
+  get fresh(): boolean {
+    return !this.manner.mayUseCache;
+  }
+
+  /** The same, content with what the command has read before. */
+  cached(mayUseCache = true): Aws {
+    return new Aws(this.connection, this, { ...this.manner, mayUseCache });
+  }
+
   /** The same, giving up after `ms`. For look-ups that the operation can do without. */
   withTimeout(ms: number): Aws {
     const deadline = new Deadline(this.deadline.clock, ms);
-    return new Aws(this.connection, { deadline, report: this.report }, this.beforeCall);
+    return new Aws(this.connection, { deadline, report: this.report }, this.manner);
   }
 
   /** The same, with a hook that may throw to stop a call. */
-  beforeEachCall(hook: () => void): Aws {
-    return new Aws(this.connection, this, hook);
+  beforeEachCall(beforeCall: () => void): Aws {
+    return new Aws(this.connection, this, { ...this.manner, beforeCall });
   }
 
   /** The same, leaving the status line to someone else. */
   withoutStatus(): Aws {
     const { deadline, report } = this;
     const quiet: Reporter = { warn: (text) => report.warn(text), info: (text) => report.info(text), status: () => {} };
-    return new Aws(this.connection, { deadline, report: quiet }, this.beforeCall);
+    return new Aws(this.connection, { deadline, report: quiet }, this.manner);
   }
 
   /** Throws an `AwsError` when AWS refuses, and a `TimeoutError` when a passing fault outlasts the deadline. */
@@ -145,7 +155,7 @@ export class Aws implements OperationContext {
   }
 
   private async send(service: Service, name: string, input: unknown, attempt: number): Promise<unknown> {
-    this.beforeCall?.();
+    this.manner.beforeCall?.();
     const { deadline } = this;
     const { clock } = deadline;
     const client = this.connection.client(service);

@@ -1,6 +1,6 @@
 import type { Aws } from "../../aws/client/aws";
 import { AwsError } from "../../aws/errors";
-import { planOf, warning, type Change } from "../../reconcile/change";
+import { planOf, warning, type Change } from "../../reconcile/plan";
 import { SECOND } from "../../reconcile/time/duration";
 import { Failure } from "../../reconcile/failure";
 import { announce, refuseIfBlocked } from "../../reconcile/loop";

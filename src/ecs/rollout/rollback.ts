@@ -1,6 +1,6 @@
 import type { Deployment, Service } from "@aws-sdk/client-ecs";
 import { AwsError } from "../../aws/errors";
-import { planOf, type Change } from "../../reconcile/change";
+import { planOf, type Change } from "../../reconcile/plan";
 import { MINUTE, SECOND } from "../../reconcile/time/duration";
 import { Failure } from "../../reconcile/failure";
 import { Loop } from "../../reconcile/loop";

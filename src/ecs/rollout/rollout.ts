@@ -1,5 +1,5 @@
 import type { Deployment, Service } from "@aws-sdk/client-ecs";
-import type { Blocked, Wait } from "../../reconcile/change";
+import type { Blocked, Wait } from "../../reconcile/plan";
 import { MINUTE, SECOND } from "../../reconcile/time/duration";
 import { hasTaskSets, primaryOf, complete } from "../api/describe";
 import type { RolloutOptions, Target } from "./target";

@@ -1,5 +1,5 @@
 import type { Deployment, Service } from "@aws-sdk/client-ecs";
-import type { Wait } from "../../reconcile/change";
+import type { Wait } from "../../reconcile/plan";
 import { formatDuration, MINUTE } from "../../reconcile/time/duration";
 import { shortName } from "../names";
 import type { Events } from "./events";

@@ -1,6 +1,6 @@
 import type { Service, Task } from "@aws-sdk/client-ecs";
 import { AwsError } from "../../aws/errors";
-import type { Blocked } from "../../reconcile/change";
+import type { Blocked } from "../../reconcile/plan";
 import { SECOND } from "../../reconcile/time/duration";
 import { hasFailed, lackedPermission } from "../diagnosis/stop-reasons";
 import type { RolloutOptions, Target } from "./target";

@@ -1,7 +1,7 @@
 import type { Service } from "@aws-sdk/client-ecs";
 import { perIdentity } from "../../aws/client/shared";
 import type { Aws } from "../../aws/client/aws";
-import { warning, type Notice } from "../../reconcile/change";
+import { warning, type Notice } from "../../reconcile/plan";
 import { count } from "../../reconcile/text";
 import { describeService, isActive } from "../api/describe";
 import { serviceLabel } from "../names";

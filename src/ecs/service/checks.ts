@@ -1,5 +1,5 @@
 import type { Service } from "@aws-sdk/client-ecs";
-import { warning, type Change } from "../../reconcile/change";
+import { warning, type Change } from "../../reconcile/plan";
 import { SECOND } from "../../reconcile/time/duration";
 import { lookUpService } from "../api/describe";
 import { TIME_TO_APPEAR } from "../api/write-errors";

@@ -3,7 +3,7 @@ import type { Service } from "@aws-sdk/client-ecs";
 import { MARKER_KEY, withMarker } from "../../aws/create-marker";
 import { AwsError } from "../../aws/errors";
 import type { Tags } from "../../aws/tags";
-import type { Write } from "../../reconcile/change";
+import type { Write } from "../../reconcile/plan";
 import { AlreadyExistsError } from "../../reconcile/failure";
 import type { RetryPolicy } from "../../reconcile/time/retry";
 import { complete, describeService, isActive } from "../api/describe";

@@ -1,6 +1,6 @@
 import type { Service } from "@aws-sdk/client-ecs";
 import { AwsError, required } from "../../aws/errors";
-import { warning, type Change } from "../../reconcile/change";
+import { warning, type Change } from "../../reconcile/plan";
 import type { RetryPolicy } from "../../reconcile/time/retry";
 import { isActive } from "../api/describe";
 import { noteCount } from "./capacity";

@@ -1,6 +1,6 @@
 import type { AwsResource } from "../../aws/resource";
 import { sameTags } from "../../aws/tags";
-import { planOf, type Change } from "../../reconcile/change";
+import { planOf, type Change } from "../../reconcile/plan";
 import { MINUTE, SECOND } from "../../reconcile/time/duration";
 import { isActive } from "../api/describe";
 import { parseId, serviceLabel, shortName } from "../names";

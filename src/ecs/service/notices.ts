@@ -1,4 +1,4 @@
-import { warning, type Notice } from "../../reconcile/change";
+import { warning, type Notice } from "../../reconcile/plan";
 import { formatDuration, MINUTE } from "../../reconcile/time/duration";
 import { count } from "../../reconcile/text";
 import { serviceLabel, shortName } from "../names";

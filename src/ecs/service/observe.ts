@@ -1,10 +1,10 @@
 import type { Service } from "@aws-sdk/client-ecs";
 import { perAccount } from "../../aws/client/shared";
 import type { Aws } from "../../aws/client/aws";
-import { checkDrift } from "../../aws/client/drift-check";
-import type { Change } from "../../reconcile/change";
+import { checkDrift } from "../../aws/client/reader";
+import type { Change } from "../../reconcile/plan";
 import { SECOND } from "../../reconcile/time/duration";
-import type { ObserveOptions } from "../../reconcile/resource-type";
+import type { ObserveOptions } from "../../reconcile/resource";
 import { isActive, lookUpService } from "../api/describe";
 import { isBareFamily } from "../names";
 import { replacedCount, startingCount } from "./capacity";

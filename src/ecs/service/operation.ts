@@ -1,7 +1,7 @@
 import type { Service } from "@aws-sdk/client-ecs";
 import type { AwsOperation } from "../../aws/resource";
 import type { TagState } from "../../aws/tags";
-import type { Change } from "../../reconcile/change";
+import type { Change } from "../../reconcile/plan";
 import { optionsOf } from "../options";
 import { Rollout } from "../rollout/rollout";
 import type { Args } from "./args";

@@ -1,7 +1,7 @@
 import type { Service } from "@aws-sdk/client-ecs";
 import { readTags } from "../../aws/tags";
 import { mix } from "../../reconcile/compare";
-import type { Snapshot } from "../../reconcile/resource-type";
+import type { Snapshot } from "../../reconcile/resource";
 import { familyOf, isBareFamily, serviceArn, shortName } from "../names";
 import { fromTagList, pruned } from "../plain";
 import { isDaemon, type Args } from "./args";

@@ -1,5 +1,5 @@
 import type { Service } from "@aws-sdk/client-ecs";
-import { planOf, type Blocked, type Change } from "../../reconcile/change";
+import { planOf, type Blocked, type Change } from "../../reconcile/plan";
 import { parseId } from "../names";
 import { controllerOf, hasOwnRole } from "./args";
 import { DEPLOYED } from "./fields";

@@ -1,7 +1,7 @@
 import type { Service, UpdateServiceRequest } from "@aws-sdk/client-ecs";
 import { unmarking } from "../../aws/create-marker";
 import { recordTagged } from "../../aws/tags";
-import { planOf, type Change } from "../../reconcile/change";
+import { planOf, type Change } from "../../reconcile/plan";
 import { Failure } from "../../reconcile/failure";
 import { complete, primaryOf } from "../api/describe";
 import { delaysOfWrite } from "../api/write-errors";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { RunTaskRequest, RunTaskResponse } from "@aws-sdk/client-ecs";
 import { AwsError, required } from "../../aws/errors";
-import type { Write } from "../../reconcile/change";
+import type { Write } from "../../reconcile/plan";
 import { Failure } from "../../reconcile/failure";
 import { delaysOfWrite } from "../api/write-errors";
 import { enforceChecks, type Subject } from "../checks";

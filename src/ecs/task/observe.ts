@@ -1,8 +1,8 @@
 import type { Task } from "@aws-sdk/client-ecs";
 import { AwsError } from "../../aws/errors";
-import type { Change } from "../../reconcile/change";
+import type { Change } from "../../reconcile/plan";
 import { SECOND } from "../../reconcile/time/duration";
-import type { ObserveOptions } from "../../reconcile/resource-type";
+import type { ObserveOptions } from "../../reconcile/resource";
 import { describeTaskDefinition, describeTasks, listTasks } from "../api/tasks";
 import { verify } from "../checks";
 import { hasFailed, lackedPermission } from "../diagnosis/stop-reasons";

@@ -1,5 +1,5 @@
 import type { Task } from "@aws-sdk/client-ecs";
-import { planOf, warning, type Blocked, type Change, type Write } from "../../reconcile/change";
+import { planOf, warning, type Blocked, type Change, type Write } from "../../reconcile/plan";
 import { MINUTE } from "../../reconcile/time/duration";
 import { causeOf } from "../diagnosis/tasks";
 import { shortName } from "../names";

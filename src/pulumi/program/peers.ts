@@ -5,27 +5,24 @@ import { MINUTE, SECOND } from "../../reconcile/time/duration";
 import { ensure } from "../../reconcile/memo";
 import { currentRun, isKnown, valueOf } from "../engine-internals/sdk";
 import type { Kind } from "../format";
-import { concerns, holdsList, limitRank, referenceId, type Peer, type Peers } from "../peers";
+import { awaitedBy, limitsOf, peersOf, sharesArguments, type Member, type Peer } from "../peers";
 
 /** A peer's arguments may come from the very resource that waits for them, so the wait is short. */
 const WAIT_FOR_ARGUMENTS = SECOND;
 /** Only a dependency that a transform has added could make a limit wait for what waits for it. */
 const WAIT_FOR_LIMIT = 30 * MINUTE;
 
-/** By the value or the very output that the program gave as `permissionSetArn`. */
-class Sets extends Map<unknown, Member[]> {}
-
-/** The Automation API runs one program after another in the same process. */
-const runs = new WeakMap<object, Sets>();
+/** By run, then by the value or the very output that the program gave as `permissionSetArn`. */
+const runs = new WeakMap<object, Map<unknown, SetMember[]>>();
 
 /** One resource among those of its permission set. */
-export class Member {
-  private readonly peer: Peer;
-  private readonly reference?: string;
+export class SetMember implements Member {
+  readonly peer: Peer;
+  readonly given: pulumi.Inputs;
+  readonly isRetained: boolean;
+  isFree = false;
   private readonly argumentsKnown: Promise<void>;
-  private all: Member[] = [this];
-  /** Set if nothing but the set holds its registration back, so that others can wait for it. */
-  private isFree = false;
+  private all: SetMember[] = [this];
   private resource?: pulumi.Resource;
 
   constructor(
@@ -36,14 +33,16 @@ export class Member {
     urn: Promise<string>,
   ) {
     this.peer = { id: randomUUID(), kind, name };
-    this.reference = opts.retainOnDelete ? undefined : referenceId(kind, name, args);
-    this.argumentsKnown = this.learn(args, opts, urn).catch(() => undefined);
+    this.given = args;
+    this.isRetained = !!opts.retainOnDelete;
+    this.argumentsKnown = this.learn(opts, urn).catch(() => undefined);
     if (permissionSetArn !== undefined) this.join(permissionSetArn);
   }
 
   join(setArn: unknown): void {
+    // The Automation API runs one program after another in the same process.
     const run = currentRun();
-    const sets = runs.get(run) ?? new Sets();
+    const sets = runs.get(run) ?? new Map<unknown, SetMember[]>();
     runs.set(run, sets);
     (this.all = ensure(sets, setArn, () => [])).push(this);
   }
@@ -54,33 +53,30 @@ export class Member {
 
   /** Resolves when the resource may go to the engine: after `ready`, and after the limits of its set. */
   async peers(ready: Promise<unknown>): Promise<string> {
-    const { id: self, kind } = this.peer;
     await setImmediate();
-    // Taken now, since it is stored, and must be the same in a preview and in the run.
-    const keepsHistory = kind === "ssoadmin:PermissionSet" || this.all[0]?.peer.kind !== "ssoadmin:PermissionSet";
-    const references = keepsHistory ? this.all.flatMap(({ reference }) => reference ?? []) : undefined;
+    const constructed = [...this.all];
     await ready;
-
-    const others = this.all.filter((other) => other !== this && concerns(other.peer.kind, kind));
-    const awaited = holdsList(kind) ? others : others.filter(({ peer }) => limitRank(peer) < 3);
+    const awaited = [this, ...awaitedBy<SetMember>(this, this.all)];
     await within(
       WAIT_FOR_ARGUMENTS,
-      [this, ...awaited].map(({ argumentsKnown }) => argumentsKnown),
+      awaited.map(({ argumentsKnown }) => argumentsKnown),
     );
     await setImmediate();
-    const limits = others.filter(({ peer, isFree }) => isFree && limitRank(peer) < limitRank(this.peer));
     await within(
       WAIT_FOR_LIMIT,
-      limits.map(({ resource }) => valueOf(resource!.urn)),
+      limitsOf<SetMember>(this, this.all).map(({ resource }) => valueOf(resource!.urn)),
     );
-    return JSON.stringify({ self, others: others.map(({ peer }) => peer), references } satisfies Peers);
+    return JSON.stringify(peersOf(this, this.all, constructed));
   }
 
-  private async learn(args: pulumi.Inputs, opts: pulumi.CustomResourceOptions, urn: Promise<string>): Promise<void> {
-    if (this.peer.kind === "ssoadmin:PermissionSet") return;
-    const output = pulumi.output(args);
-    const [value, known, secret] = await Promise.all([valueOf(output), isKnown(output), pulumi.isSecret(output)]);
-    if (known && !secret && !opts.ignoreChanges?.length) this.peer.args = value as Peer["args"];
+  private async learn(opts: pulumi.CustomResourceOptions, urn: Promise<string>): Promise<void> {
+    const { peer } = this;
+    if (peer.kind === "ssoadmin:PermissionSet") return;
+    const output = pulumi.output(this.given);
+    const [value, known, isSecret] = await Promise.all([valueOf(output), isKnown(output), pulumi.isSecret(output)]);
+    if (known && sharesArguments(peer.kind, { isSecret, ignoresChanges: !!opts.ignoreChanges?.length })) {
+      peer.args = value as Peer["args"];
+    }
     // Its URN is known once its parent is registered, which for a child of the set is after the set's own wait.
     if (!opts.dependsOn && !opts.deletedWith) void urn.then(() => (this.isFree = true));
   }

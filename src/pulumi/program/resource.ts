@@ -11,14 +11,14 @@ import { withUpstreamAliases } from "./aliases";
 import { namePatternFor } from "./autonaming";
 import { awsProviderOf, type AwsProvider } from "./aws-provider";
 import { stackConfig } from "./config";
-import { Member } from "./peers";
+import { SetMember } from "./peers";
 import { warnOnce } from "./warn";
 
 /** The engine takes registrations that arrive together in any order. In milliseconds. */
 const HEAD_START = 250;
 
 /** Kept outside the resources, whose own properties Pulumi takes for outputs. */
-const MEMBERS = new WeakMap<object, Member>();
+const MEMBERS = new WeakMap<object, SetMember>();
 
 /** What tells one resource class from another. */
 export interface Shape {
@@ -67,13 +67,13 @@ export abstract class ConvergingResource extends pulumi.CustomResource {
     // The SDK refuses `providers` on a custom resource before any transformation runs.
     const { providers, ...others } = opts;
     let provider!: AwsProvider;
-    let member: Member | undefined;
+    let member: SetMember | undefined;
     // Transformations see and change what the program gave, as they do for an @pulumi/aws resource.
     const gather = lastTransformation((final) => {
       provider = awsProviderOf(name, { providers, ...final.opts });
       const urn = withoutDependencies(pulumi.createUrn(name, typeToken(shape), final.opts.parent));
       const isOnSet = shape.kind.startsWith("ssoadmin:") && !final.opts.id;
-      member = isOnSet ? new Member(shape.kind, name, final.props, final.opts, urn) : undefined;
+      member = isOnSet ? new SetMember(shape.kind, name, final.props, final.opts, urn) : undefined;
       const sent = ConvergingResource.registration(shape, name, final.props, final.opts, { provider, urn, member });
       // From here on the SDK formats four stack traces for each property, in case its promise leaks. Under TypeScript
       // that takes longer than all else in the program.
@@ -104,7 +104,7 @@ export abstract class ConvergingResource extends pulumi.CustomResource {
     name: string,
     args: pulumi.Inputs,
     opts: ResourceOptions,
-    { provider, urn, member }: { provider: AwsProvider; urn: Promise<string>; member?: Member },
+    { provider, urn, member }: { provider: AwsProvider; urn: Promise<string>; member?: SetMember },
   ): pulumi.ResourceTransformationResult {
     const tagged = shape.outputs.includes("tagsAll");
     const given: pulumi.Inputs = { ...args, ...(tagged && { tagsAll: tagsAll(provider, args) }) };

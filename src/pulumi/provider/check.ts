@@ -5,15 +5,15 @@ import { Failure } from "../../reconcile/failure";
 import { holdsUnknown, plain, UNKNOWN } from "../engine-internals/protocol";
 import { canPlan } from "../../reconcile/schema";
 import { FIRST_FORMAT, type Inputs, type Meta } from "../format";
-import { referenceHistory, type Peers } from "../peers";
+import type { Peers } from "../peers";
+import { mayGrow, nextHistory } from "./history";
 import { parseArguments, withTagsToReach } from "./inputs/arguments";
 import { adoptionOf } from "./messages/differences";
 import { isRenamedByReplacement, newName } from "./inputs/naming";
-import { declarePeersOfNew, withAdoptedSet } from "./peers";
+import { declarePeersOfNew, declareUnresolved, withAdoptedSet } from "./peers";
 import type { AnyResource, Args } from "./resource-types";
 import { refuseNamesake, Request, type Details } from "./request";
 import type { Notes, Run } from "./run";
-import { refuseNewerFormat } from "./state";
 import { withUnknowns } from "./inputs/unknowns";
 
 /**
@@ -21,7 +21,6 @@ import { withUnknowns } from "./inputs/unknowns";
  * The engine calls it once for each resource, and a second time, without old inputs, before a replacement.
  */
 export function check(run: Run, olds: Partial<Inputs>, given: Inputs): Promise<dynamic.CheckResult<Inputs>> {
-  refuseNewerFormat(olds);
   const news = withAdoptedSet(run, given);
   const request = new Request(run, "check", news, olds);
   const { type, meta } = request;
@@ -38,7 +37,7 @@ export function check(run: Run, olds: Partial<Inputs>, given: Inputs): Promise<d
     const connection = request.canConnect ? await request.connect() : undefined;
     const importId = notes.existed ? undefined : meta.importId;
     const imported = importId && connection ? await findImport(request, connection, importId, args) : undefined;
-    const autoNamed = type.schema.autoNameLength !== undefined && args.name === undefined && !unknown.has("name");
+    const autoNamed = type.spec.schema.autoNameLength !== undefined && args.name === undefined && !unknown.has("name");
     const made = autoNamed && isNew && !imported ? await newName(request, connection, args) : undefined;
     if (autoNamed) args.name = made?.name ?? imported?.name ?? olds.name;
     notes.getsNewName = autoNamed && isRenamedByReplacement(request, args.name);
@@ -46,17 +45,19 @@ export function check(run: Run, olds: Partial<Inputs>, given: Inputs): Promise<d
     if (!isNew) notes.replacedInState = olds.__converge?.replaced;
 
     if (connection) {
-      const resolved = await type.resolve?.(args, imported ?? olds, request.env(connection));
+      const resolved = await type.abilities?.defaults?.(args, imported ?? olds, request.reader(connection, "refresh"));
       for (const [name, value] of Object.entries(resolved ?? {})) if (!unknown.has(name)) args[name] ??= value;
     }
-    if (connection && canPlan(type.schema, unknown)) {
-      const details = isNew ? createOf(type, args, importId) : { args, privateState: {} };
+    if (unknown.size > 0) declareUnresolved(request, args.permissionSetArn);
+    if (connection && canPlan(type.spec.schema, unknown)) {
+      const details = isNew ? createOf(type, args, importId) : { args, state: {} };
       const lifecycle = request.lifecycle(connection, { ...details, unknown, replaced: notes.replaced });
       if (unknown.size === 0) await lifecycle.declare();
-      if (isNew && unknown.size === 0)
-        await declarePeersOfNew(request, connection, { ...details, replaced: notes.replaced });
-      // The engine asks for no diff before a create.
-      if (isNew) await lifecycle.previewCreate(adoptionOf(request, notes.replaced));
+      if (isNew) {
+        if (unknown.size === 0) await declarePeersOfNew(request, connection, { ...details, replaced: notes.replaced });
+        // The engine asks for no diff before a create.
+        await lifecycle.previewCreate(adoptionOf(request, notes.replaced));
+      }
     }
     // The engine lists `__converge` among a replacement's changes if it differs, and a preview stores nothing.
     const replaced = meta.dryRun && isNew ? notes.replacedInState : notes.replaced;
@@ -64,14 +65,14 @@ export function check(run: Run, olds: Partial<Inputs>, given: Inputs): Promise<d
       ...meta,
       dryRun: undefined,
       peers: undefined,
-      references: notes.references,
+      references: meta.dryRun && mayGrow(notes.references) ? (UNKNOWN as never) : notes.references,
       version: FIRST_FORMAT,
       importId,
       replaced: replaced?.length ? replaced : undefined,
     };
     const known = unknown.has("tagsAll") || holdsUnknown(news.__aws) ? args : withTagsToReach(type, news, args, olds);
     const checked: Inputs = { ...news, ...known, region: news.region ?? connection?.region, __converge };
-    if (type.storesLabel) checked.resourceLabel = isNew ? await labelToStore(request, args) : olds.resourceLabel;
+    if (type.spec.storesLabel) checked.resourceLabel = isNew ? await labelToStore(request, args) : olds.resourceLabel;
     if (meta.dryRun && made?.isRandom) checked.name = UNKNOWN;
     return { inputs: plain(meta.dryRun ? withUnknowns(request, checked, olds) : checked) };
   });
@@ -85,7 +86,7 @@ async function labelToStore(request: Request, args: Args): Promise<string | unde
 
 /** The operation that creates the resource, or adopts what the `import` option names. */
 export function createOf(type: AnyResource, args: Args, importId: string | undefined): Details {
-  const start = importId ? { privateState: type.parseId(importId).privateState, adopt: true } : { privateState: {} };
+  const start = importId ? { state: type.spec.parseId(importId).state, adopt: true } : { state: {} };
   return { args, isCreate: true, changed: new Set(Object.keys(args)), ...start };
 }
 
@@ -97,8 +98,9 @@ function register({ run, meta, inputs, canConnect }: Request, olds: Partial<Inpu
     notes[olds.__converge ? "oldInputs" : "upstreamInputs"] = olds;
   }
   notes.peers = meta.peers === undefined ? undefined : (JSON.parse(meta.peers) as Peers);
-  run.claims.register(meta.urn, notes.peers?.self);
-  notes.references ??= referenceHistory(olds.__converge?.references, notes.peers?.references);
+  // Without old inputs, this is the check before a create.
+  run.declarations.register(meta.urn, Object.keys(olds).length > 0 ? "announced" : "planned", notes.peers?.self);
+  notes.references ??= nextHistory(olds.__converge?.references, notes.peers);
   run.current.stack = meta.settings;
   run.isDryRun = meta.dryRun ?? false;
   if (canConnect) run.current.providers.set(meta.provider, inputs.__aws);
@@ -133,14 +135,13 @@ function unsafeMove(): Failure {
 /** The object that the `import` option names. It has to be the one that the arguments describe. */
 async function findImport(request: Request, connection: Connection, id: string, args: Args): Promise<Args> {
   const { type } = request;
-  const named = type.parseId(id);
-  const found = await request.lifecycle(connection, { ...named, args: { ...args, ...named.args } }).find();
+  const found = await request.lookUp(connection, id, args).find();
   if (!found) {
     throw new Failure(`There is nothing to import with the ID ${id}`, { hint: "Correct or remove `import`." });
   }
   refuseNamesake(id, found.id);
-  const other = changes(type.schema, args, found.args).filter(
-    (key) => key in args && type.schema.replaceOnChanges.includes(key),
+  const other = changes(type.spec.schema, args, found.args).filter(
+    (key) => key in args && type.spec.schema.replaceOnChanges.includes(key),
   );
   if (other.length === 0) return found.args;
   throw new Failure(`The object with the ID ${id} has another ${other.join(" and ")} than the program gives.`, {
@@ -151,6 +152,6 @@ async function findImport(request: Request, connection: Connection, id: string, 
 /** Forgets replaced objects that are gone, so that one made by someone else later is not taken for ours. */
 async function stillThere(request: Request, connection: Connection | undefined, ids: string[]): Promise<string[]> {
   if (!connection) return ids;
-  const there = await Promise.all(ids.map((id) => request.lifecycle(connection, request.type.parseId(id)).isThere()));
+  const there = await Promise.all(ids.map((id) => request.lookUp(connection, id).isThere()));
   return ids.filter((_, index) => there[index]);
 }

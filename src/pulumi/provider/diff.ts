@@ -2,25 +2,24 @@ import { isDeepStrictEqual } from "node:util";
 import type { dynamic } from "@pulumi/pulumi";
 import type { Connection } from "../../aws/client/cloud";
 import { mayMeanAnotherAccount } from "../../aws/auth/intent";
-import type { Service } from "../../aws/services";
 import { changes } from "../../reconcile/compare";
 import { canPlan } from "../../reconcile/schema";
 import { holdsUnknown } from "../engine-internals/protocol";
 import type { Inputs, Outputs } from "../format";
 import { argumentsToReach } from "./inputs/arguments";
 import { warnOfDrift, warnOfRestores } from "./messages/differences";
+import { comparableSettings, openUpstreamState } from "./migrations";
 import { declarePeers } from "./peers";
 import { forcedReplaces } from "./inputs/replace-on-changes";
 import type { Args } from "./resource-types";
 import { isElsewhere, Request, wrongAccount, type Details } from "./request";
 import type { Reading, Run } from "./run";
-import { isOurs, openState, openUpstreamState, refuseNewerFormat, type Recorded } from "./state";
+import { isOurs, openState, type Recorded } from "./state";
 
 /** The engine asks for a diff to plan an update, and also after each `read`, to learn whether the refresh found a change. */
 export function diff(run: Run, id: string, olds: Partial<Inputs>, news: Inputs): Promise<dynamic.DiffResult> {
-  refuseNewerFormat(olds);
   const key = `${id} ${olds.__converge?.urn}`;
-  const reading = run.claims.has(news.__converge.urn) ? undefined : run.readings.get(key);
+  const reading = run.declarations.has(news.__converge.urn) ? undefined : run.readings.get(key);
   run.readings.delete(key);
   const request = new Request(run, reading ? "refresh" : "diff", news, olds);
   return request.answer(async () =>
@@ -34,7 +33,7 @@ export function recordedOf({ run, type, inputs, urn }: Request, id: string, olds
     ? openState(olds)
     : openUpstreamState(type, id, { inputs: run.notesOn(urn).upstreamInputs ?? {}, outputs: olds }, inputs);
   // What the program left to AWS is among the outputs. Declaring that same value later must not replace the object.
-  for (const name of type.schema.replaceOnChanges) if (olds[name]) recorded.args[name] ??= olds[name];
+  for (const name of type.spec.schema.replaceOnChanges) if (olds[name]) recorded.args[name] ??= olds[name];
   return recorded;
 }
 
@@ -45,33 +44,33 @@ export function updateOf(
   args: Args,
   unknown = new Set<string>(),
 ): Details {
-  const { args: prior, privateState, unfinished } = recorded;
+  const { args: prior, state, unfinished } = recorded;
   // Someone else may have written an ignored argument since the write that did not finish.
   const leftOver = unfinished?.filter((name) => !meta.ignoreChanges?.includes(name)) ?? [];
-  const changed = new Set([...changes(type.schema, args, prior), ...leftOver, ...unknown]);
-  return { args, unknown, privateState, prior, changed, resumed: unfinished !== undefined };
+  const changed = new Set([...changes(type.spec.schema, args, prior), ...leftOver, ...unknown]);
+  return { args, unknown, state, prior, changed, resumed: unfinished !== undefined };
 }
 
 async function plan(request: Request, id: string, olds: Partial<Inputs>): Promise<dynamic.DiffResult> {
   const { run, type, inputs, urn } = request;
   const notes = run.notesOn(urn);
-  const isDeclared = run.claims.has(urn);
+  const isDeclared = run.declarations.has(urn);
   notes.diffed = isDeclared;
   if (isOurs(olds)) run.urns.set(olds.__converge.urn, urn);
 
   const recorded = recordedOf(request, id, olds);
   const { args, unknown } = argumentsToReach(type, inputs, recorded.args);
-  const changed = [...new Set([...unknown, ...changes(type.schema, args, recorded.args)])];
+  const changed = [...new Set([...unknown, ...changes(type.spec.schema, args, recorded.args)])];
   // The engine also asks about resources that the program has not reached yet, to see what a delete-first drags along.
   const connection = isDeclared && request.canConnect ? await request.connect() : undefined;
   const moves = movesElsewhere(request, connection, recorded, olds);
-  const fixed = changed.filter((name) => type.schema.replaceOnChanges.includes(name));
-  const replaces = [...moves, ...fixed.filter((name) => !type.updatesInPlace?.(name, args, recorded))];
-  const predecessor = { id, args: recorded.args, privateState: recorded.privateState };
+  const fixed = changed.filter((name) => type.spec.schema.replaceOnChanges.includes(name));
+  const replaces = [...moves, ...fixed.filter((name) => !type.abilities?.updatesInPlace?.(name, args, recorded))];
+  const predecessor = { id, args: recorded.args, state: recorded.state };
 
   if (replaces.length > 0) {
     const keepsName = !notes.getsNewName && (unknown.has("name") || !replaces.includes("name"));
-    const deleteBeforeReplace = (type.schema.deleteBeforeReplace ?? false) && keepsName && moves.length === 0;
+    const deleteBeforeReplace = (type.spec.schema.deleteBeforeReplace ?? false) && keepsName && moves.length === 0;
     if (isDeclared && isOurs(olds) && !deleteBeforeReplace && moves.length === 0) {
       notes.replaced = [...new Set([...(notes.replaced ?? []), id])];
     }
@@ -85,12 +84,12 @@ async function plan(request: Request, id: string, olds: Partial<Inputs>): Promis
   const forced = isDeclared ? forcedReplaces(request, changed, args, recorded.args) : [];
   if (forced.length > 0) return { changes: true, replaces: forced };
 
-  run.claims.advance(urn, "holding");
+  const update = updateOf(request, recorded, args, unknown);
+  const lifecycle = connection && canPlan(type.spec.schema, unknown) && request.lifecycle(connection, update);
+  if (lifecycle && unknown.size === 0) await lifecycle.declare();
+  run.declarations.advance(urn, "holding");
   let hasPlan = false;
-  if (connection && canPlan(type.schema, unknown)) {
-    const update = updateOf(request, recorded, args, unknown);
-    const lifecycle = request.lifecycle(connection, update);
-    if (unknown.size === 0) await lifecycle.declare();
+  if (lifecycle) {
     await declarePeers(request, connection, args.permissionSetArn ?? olds.arn);
     const previewed = await lifecycle.preview();
     await warnOfDrift(request, recorded.args, previewed, "pulumi up --refresh");
@@ -120,20 +119,9 @@ function movesElsewhere(
   return holdsUnknown(inputs.region) || (isKnown && inputs.region !== recorded.region) ? ["region"] : [];
 }
 
-/** Services that neither `read` nor `delete` depends on. State from before they were called lacks their endpoints. */
-const ONLY_FOR_CHECKS: string[] = ["ecr", "elbv2", "iam", "logs", "secretsmanager", "ssm"] satisfies Service[];
-
 /** `read` and `delete` get only the outputs, and only an update stores those. Such an update writes nothing to AWS. */
 function neededLater({ __aws, __converge: { urn, timeouts, settings, secret } }: Inputs): unknown[] {
-  const endpoints = Object.entries(__aws.endpoints ?? {}).filter(([service]) => !ONLY_FOR_CHECKS.includes(service));
-  return [
-    { ...__aws, endpoints: Object.fromEntries(endpoints) },
-    urn,
-    timeouts?.delete,
-    timeouts?.refresh,
-    settings.ignoreAccountIds,
-    secret,
-  ];
+  return [comparableSettings(__aws), urn, timeouts?.delete, timeouts?.refresh, settings.ignoreAccountIds, secret];
 }
 
 /** Names what changed by hand. This happens here, not in `read`, because only `diff` gets the latest `ignoreChanges`. */

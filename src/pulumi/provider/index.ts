@@ -3,9 +3,9 @@ import type { Inputs, Outputs } from "../format";
 import { check } from "./check";
 import { configure } from "./configure";
 import { diff } from "./diff";
+import { migrated } from "./migrations";
 import { read } from "./read";
 import type { Run } from "./run";
-import { inFormat1 } from "./state";
 import { create, remove, update } from "./write";
 
 /** The methods of a dynamic provider. `delete` is `remove`, so that a module can export it. */
@@ -22,11 +22,11 @@ export interface Provider {
 export function providerFor(run: Run): Provider {
   return {
     configure: async ({ config }) => configure(run, (key) => config.get(key)),
-    check: async (olds, news) => check(run, olds, news),
-    diff: async (id, olds, news) => diff(run, id, inFormat1(olds), news),
+    check: async (olds, news) => check(run, migrated(olds), news),
+    diff: async (id, olds, news) => diff(run, id, migrated(olds), news),
     create: async (inputs) => create(run, inputs),
-    read: async (id, props) => read(run, id, inFormat1(props)),
-    update: async (id, olds, news) => update(run, id, inFormat1(olds), news),
-    remove: async (id, olds) => remove(run, id, inFormat1(olds)),
+    read: async (id, props) => read(run, id, migrated(props)),
+    update: async (id, olds, news) => update(run, id, migrated(olds), news),
+    remove: async (id, olds) => remove(run, id, migrated(olds)),
   };
 }

@@ -1,27 +1,32 @@
 import type { Connection } from "../../aws/client/cloud";
-import { ClaimConflictError } from "../../reconcile/claims";
-import { claimKeys } from "../../ssoadmin/model/claims";
+import { ConflictError } from "../../reconcile/declarations";
+import { unresolvedDeclarations } from "../../ssoadmin/model/declarations";
 import { holdsUnknown } from "../engine-internals/protocol";
-import type { Inputs } from "../format";
+import type { Inputs, Kind } from "../format";
 import type { Peer, Peers } from "../peers";
+import { formerReferences } from "./history";
 import { parseArguments } from "./inputs/arguments";
 import { adoptionOf } from "./messages/differences";
-import { Request, type Details } from "./request";
+import { Request, titleOf, type Details } from "./request";
 import type { Run } from "./run";
 
 /** Tells the run what the resource's peers declare, and which policy references have left the program. */
 export async function declarePeers(request: Request, connection: Connection, setArn: unknown): Promise<void> {
   if (typeof setArn !== "string") return;
   const { run, urn } = request;
-  const { peers, references = {} } = run.notesOn(urn);
-  for (const [id, runs] of Object.entries(references)) {
-    const key = claimKeys.leaving(setArn, id.startsWith("?") ? undefined : id);
-    const claimant = `${setArn} ${id}`;
-    if (runs > 0 && run.claims.announce(claimant, id)) run.claims.viewOf(claimant).declare([{ key }]);
+  const { peers, references } = run.notesOn(urn);
+  if (references) {
+    const id = `history of ${urn}`;
+    run.declarations.announce(id, { name: id, title: id });
+    run.declarations.declare(id, formerReferences(setArn, references));
   }
-  await Promise.all(
-    peers?.others.map((peer) => run.peers.get(peer.id, () => declare(request, connection, setArn, peer))) ?? [],
+  // An earlier resource may have told of the same peer before its arguments were known.
+  const declared = peers?.others.map((peer) =>
+    peer.args
+      ? run.peers.get(peer.id, () => declarePeer(request, connection, setArn, peer))
+      : run.peers.has(peer.id) || announce(run, setArn, peer),
   );
+  await Promise.all(declared ?? []);
 }
 
 /** A new set has no ARN yet. Under a made-up one, a preview still finds the resources that contradict each other. */
@@ -33,8 +38,13 @@ export async function declarePeersOfNew(request: Request, connection: Connection
   const found = await request.lifecycle(connection, create).toAdopt(adoptionOf(request, replaced));
   const arn = (found?.arn as string | undefined) ?? `"${meta.name}"`;
   if (found) run.adoptedSets.set(peers.self, arn);
-  await request.lifecycle(connection, { args, privateState: { arn } }).declare();
+  await request.lifecycle(connection, { args, state: { arn } }).declare();
   await declarePeers(request, connection, arn);
+}
+
+/** For a resource of which a preview does not know every argument. */
+export function declareUnresolved({ run, urn, meta }: Request, setArn: unknown): void {
+  if (typeof setArn === "string") run.declarations.declare(urn, unresolvedDeclarations(setArn, classOf(meta.kind)));
 }
 
 /** In a preview the engine gives no outputs of a create, but the ARN of a set that will be adopted has been seen here. */
@@ -45,32 +55,37 @@ export function withAdoptedSet({ adoptedSets }: Run, inputs: Inputs): Inputs {
   return arn ? { ...inputs, permissionSetArn: arn } : inputs;
 }
 
-/** From now on, no other delete may count on this one to come after it. */
-export function noteDelete({ run, inputs, meta }: Request): void {
-  run.claims.viewOf(`${String(inputs.permissionSetArn)} ?${meta.name}`).declare([]);
+/** False if the engine has reached the peer, which then speaks for itself. */
+function announce({ declarations }: Run, setArn: string, peer: Peer): boolean {
+  const isUnreached = declarations.announce(peer.id, { name: peer.name, title: titleOf(peer) });
+  if (isUnreached) declarations.declare(peer.id, unresolvedDeclarations(setArn, classOf(peer.kind)));
+  return isUnreached;
 }
 
-async function declare(
+/** A peer whose arguments are invalid, or cannot be looked up, stays unresolved. Its own `check` reports why. */
+async function declarePeer(
   { run, inputs, meta }: Request,
   connection: Connection,
   setArn: string,
   peer: Peer,
 ): Promise<void> {
-  const { id, kind, name } = peer;
-  if (!run.claims.announce(id, `"${name}"`)) return;
-  const { provider, settings } = meta;
-  const request = new Request(run, "check", {
-    ...peer.args,
-    __aws: inputs.__aws,
-    __converge: { kind, urn: id, name, provider, settings },
-  });
+  if (!announce(run, setArn, peer)) return;
+  const __converge = {
+    kind: peer.kind,
+    urn: peer.id,
+    name: peer.name,
+    provider: meta.provider,
+    settings: meta.settings,
+  };
+  const request = new Request(run, "check", { ...peer.args, __aws: inputs.__aws, __converge });
   const { args, problems } = parseArguments(request.type, request.inputs);
-  if (!peer.args || problems.some(({ argument }) => argument !== "permissionSetArn")) {
-    return run.claims.viewOf(id).declare([{ key: claimKeys.unknown(setArn, kind) }]);
-  }
+  if (problems.some(({ argument }) => argument !== "permissionSetArn")) return;
   await request
-    .lifecycle(connection, { args: { ...args, permissionSetArn: setArn }, privateState: {}, isAnnounced: true })
+    .lifecycle(connection, { args: { ...args, permissionSetArn: setArn }, state: {} })
     .declare()
-    // Any other failure is for the peer's own `check` to report.
-    .catch((error: unknown) => (error instanceof ClaimConflictError ? Promise.reject(error) : undefined));
+    .catch((error: unknown) => (error instanceof ConflictError ? Promise.reject(error) : undefined));
+}
+
+function classOf(kind: Kind): string {
+  return kind.split(":")[1]!;
 }

@@ -5,13 +5,12 @@ import type { Inputs, Outputs } from "../format";
 import { parseArguments } from "./inputs/arguments";
 import { refuseNamesake, Request } from "./request";
 import type { Run } from "./run";
-import { isOurs, openState, refuseNewerFormat, toOutputs } from "./state";
+import { isOurs, openState, toOutputs } from "./state";
 
 type Result = dynamic.ReadResult<Outputs>;
 
 /** Serves a refresh, which sends the old outputs, and `.get()`, which sends what the program gave. */
 export function read(run: Run, id: string, props: Inputs): Promise<Result> {
-  refuseNewerFormat(props);
   const request = new Request(run, "refresh", props);
   return request.answer(() => (isOurs(props) ? refresh(request, id, props) : lookUp(request, id)));
 }
@@ -19,14 +18,16 @@ export function read(run: Run, id: string, props: Inputs): Promise<Result> {
 async function refresh(request: Request, id: string, outputs: Outputs): Promise<Result> {
   const recorded = openState(outputs);
   const { args, unfinished, external } = recorded;
-  request.run.hasRefreshed = true;
-  // What `.get()` found was never its own, so it is looked up anew.
-  const privateState = external ? request.type.parseId(id).privateState : recorded.privateState;
   const connection = await request.reconnect(recorded);
-  const lifecycle = request.lifecycle(connection, { args, privateState, prior: args, resumed: !!unfinished });
+  // What `.get()` found was never its own, so it is looked up anew.
   const found = external
-    ? await lifecycle.find().then((state) => state && { state, drift: [], hasChanges: false })
-    : await lifecycle.refresh();
+    ? await request
+        .lookUp(connection, id, args)
+        .find()
+        .then((stored) => stored && { stored, drift: [], hasChanges: false })
+    : await request
+        .lifecycle(connection, { args, state: recorded.state, prior: args, resumed: !!unfinished })
+        .refresh();
   if (!found) {
     request.report.warn(`${await request.label(args)} no longer exists, so it leaves the stack's state.`);
     return {};
@@ -37,20 +38,19 @@ async function refresh(request: Request, id: string, outputs: Outputs): Promise<
     drift: found.drift,
     hasChanges: found.hasChanges,
   });
-  const state = { ...found.state, unfinished: unfinished ?? found.state.unfinished };
-  const justDrifted = external ? [] : changes(request.type.schema, args, state.args);
+  const stored = { ...found.stored, unfinished: unfinished ?? found.stored.unfinished };
+  const justDrifted = external ? [] : changes(request.type.spec.schema, args, stored.args);
   request.run.notesOn(request.meta.urn).justDrifted = justDrifted;
   const drifted = [...new Set([...request.drifted, ...justDrifted])];
-  return { id, props: toOutputs(outputs, connection, state, { ...outputs.__state, drifted }) };
+  return { id, props: toOutputs(outputs, connection, stored, { ...outputs.__state, drifted }) };
 }
 
 async function lookUp(request: Request, id: string): Promise<Result> {
   const { type, inputs } = request;
-  const named = type.parseId(id);
-  if (!request.canConnect) return { id, props: { ...inputs, ...named.args } as Outputs };
+  const named = type.spec.parseId(id).args;
+  if (!request.canConnect) return { id, props: { ...inputs, ...named } as Outputs };
   const connection = await request.connect();
-  const args = { ...parseArguments(type, inputs).args, ...named.args };
-  const found = await request.lifecycle(connection, { args, privateState: named.privateState }).find();
+  const found = await request.lookUp(connection, id, parseArguments(type, inputs).args).find();
   if (!found) throw new Failure(`Nothing has the ID ${id}`, { hint: "Check the ID, the account and the region." });
   refuseNamesake(id, found.id);
   return { id: found.id, props: toOutputs(inputs, connection, found, { external: true }) };

@@ -1,27 +1,34 @@
 import { createHash } from "node:crypto";
 import { Aws } from "../../aws/client/aws";
 import type { Connection } from "../../aws/client/cloud";
-import type { AwsEnv } from "../../aws/resource";
+import { Reader } from "../../aws/client/reader";
+import type { AwsGoal, AwsSetting, AwsWorld } from "../../aws/resource";
 import type { Service } from "../../aws/services";
 import { withGuardsOf } from "../../aws/auth/intent";
 import { Deadline } from "../../reconcile/time/deadline";
-import type { Operation } from "../../reconcile/resource-type";
 import { parseDuration } from "../../reconcile/time/duration";
 import { Failure } from "../../reconcile/failure";
-import { Lifecycle } from "../../reconcile/lifecycle";
+import { Lifecycle, type Occasion } from "../../reconcile/lifecycle";
 import { ensure } from "../../reconcile/memo";
 import type { Inputs, Meta } from "../format";
 import { holdsUnknown, withoutTrace } from "../engine-internals/protocol";
 import { secretKeys } from "../engine-internals/secrets";
 import { partlyKnown } from "./inputs/arguments";
-import { resourceTypeOf, type AnyResource, type Args } from "./resource-types";
+import { resourceTypeOf, type AnyResource, type AnyTypes, type Args } from "./resource-types";
 import { redactor } from "./messages/redact";
 import { EngineReporter } from "./messages/reporter";
 import type { Run } from "./run";
 import { isOurs, type Recorded } from "./state";
 
 type Action = "check" | "diff" | "refresh" | "create" | "update" | "delete";
-export type Details = Pick<Operation<Args, unknown>, "args" | "privateState"> & Partial<Operation<Args, unknown>>;
+type AnyLifecycle = Lifecycle<AnyTypes, AwsWorld>;
+
+/** What one call has to say of the goal, and the state that it starts from. */
+export interface Details extends Partial<Omit<AwsGoal<Args, object>, "unknown">> {
+  args: Args;
+  state: object;
+  unknown?: ReadonlySet<string>;
+}
 
 const ATTEMPTED: Record<Action, [verb: string, standing: string]> = {
   check: ["plan", ""],
@@ -59,7 +66,7 @@ export class Request {
     // Some @pulumi/aws resources have a `timeouts` argument beside the `customTimeouts` option.
     const asArgument = (inputs.timeouts as Record<string, unknown> | undefined)?.[action];
     const allowed = this.meta.timeouts?.[action as keyof Meta["timeouts"]] ?? parseDuration(String(asArgument));
-    this.deadline = new Deadline(run.clock, allowed ?? this.type.timeout);
+    this.deadline = new Deadline(run.clock, allowed ?? this.type.spec.timeout, allowed === undefined);
   }
 
   get urn(): string {
@@ -99,49 +106,65 @@ export class Request {
     );
   }
 
-  env(connection: Connection): AwsEnv {
-    const { run, deadline, report, inputs, meta } = this;
-    this.connection = connection;
+  setting({ session, region }: Connection): AwsSetting {
+    const { run, inputs, meta } = this;
     return {
-      aws: new Aws(connection, { deadline, report }),
+      account: session.account,
+      region,
       settings: run.current.stack ?? meta.settings,
       tagPolicy: inputs.__aws,
       marker: createHash("sha256").update(meta.urn).digest("hex").slice(0, 32),
     };
   }
 
-  lifecycle(connection: Connection, details: Details): Lifecycle<Args, unknown, unknown, AwsEnv> {
-    const { run, action, deadline, report, inputs, urn } = this;
-    const { ignoreChanges = [], timeouts } = this.meta;
-    const env = this.env(connection);
-    return new Lifecycle(this.type, {
-      ...env,
-      deadline,
-      report,
-      claims: action === "delete" ? run.claims.viewOfDeleted(urn) : run.claims.viewOf(urn),
-      adopt: (inputs.adoptExisting as boolean | undefined) ?? env.settings.adoptExisting,
-      replaced: this.meta.replaced ?? [],
-      predecessor: details.isCreate ? run.notesOn(urn).predecessor : undefined,
-      isDryRun: run.isDryRun,
-      hasRefreshed: run.hasRefreshed,
-      ignored: new Set(ignoreChanges.includes("*") ? Object.keys(this.type.schema.arguments.shape) : ignoreChanges),
-      writeTimeout: timeouts?.[details.isCreate ? "create" : "update"] ?? this.type.timeout,
-      secret: this.secret,
-      partlyKnown: partlyKnown(inputs, details.unknown),
-      unknown: new Set(),
+  /** For look-ups beside the life cycle. They are content with what the command has read before. */
+  reader(connection: Connection, occasion: Occasion, timeout?: number): Reader {
+    const aws = this.aws(connection).cached();
+    return new Reader(timeout ? aws.withTimeout(timeout) : aws, occasion);
+  }
+
+  lifecycle(connection: Connection, { state, unknown, ...details }: Details): AnyLifecycle {
+    const { run, action, deadline, report, inputs, meta, type, urn } = this;
+    const { ignoreChanges = [], timeouts, replaced = [] } = meta;
+    const setting = this.setting(connection);
+    const predecessor = details.isCreate ? run.notesOn(urn).predecessor : undefined;
+    const goal: AwsGoal<Args, object> = {
+      ...setting,
+      intent: action === "delete" ? "absent" : "present",
       changed: new Set(),
+      unknown: partlyKnown(inputs, unknown),
+      ignored: new Set(ignoreChanges.includes("*") ? Object.keys(type.spec.schema.arguments.shape) : ignoreChanges),
+      secret: this.secret,
       isCreate: false,
       resumed: false,
+      adopt: (inputs.adoptExisting as boolean | undefined) ?? setting.settings.adoptExisting,
+      timeout: timeouts?.[details.isCreate ? "create" : "update"] ?? type.spec.timeout,
+      predecessor,
+      replaced,
       ...details,
+    };
+    const [aws, occasion] = [this.aws(connection), this.occasionOf(goal)];
+    return new Lifecycle(type, goal, state, {
+      deadline,
+      report,
+      occasion,
+      reader: (fresh) => new Reader(aws.cached(!fresh), occasion),
+      writer: aws,
+      others: action === "delete" ? run.declarations.viewOfDeleted(urn, titleOf(meta)) : run.declarations.viewOf(urn),
+      declare: (declarations) => run.declarations.declare(urn, declarations),
     });
   }
 
+  /** For an object that is not in state. `given` may fill in what its ID leaves open. */
+  lookUp(connection: Connection, id: string, given: Args = {}): AnyLifecycle {
+    const { args, state } = this.type.spec.parseId(id);
+    return this.lifecycle(connection, { intent: "as found", args: { ...given, ...args }, state });
+  }
+
   async label(args: Args): Promise<string> {
-    const { type, connection } = this;
-    return (
-      (connection && (await type.fullLabel?.(args, { ...this.env(connection), secret: this.secret }))) ??
-      type.label(args)
-    );
+    const { type, connection, secret } = this;
+    const full = connection && (await type.abilities?.fullLabel?.(args, secret, this.reader(connection, "preview")));
+    return full ?? type.spec.label(args);
   }
 
   /** Runs the call, and turns its failure into the error that the user reads. */
@@ -153,6 +176,19 @@ export class Request {
     } finally {
       await this.report.flush();
     }
+  }
+
+  private aws(connection: Connection): Aws {
+    this.connection = connection;
+    return new Aws(connection, { deadline: this.deadline, report: this.report });
+  }
+
+  private occasionOf({ intent, isCreate, predecessor }: AwsGoal): Occasion {
+    const { action, run } = this;
+    if (intent === "as found" || action === "refresh") return "refresh";
+    if (action === "check" || action === "diff")
+      return run.isDryRun ? "preview" : isCreate && !predecessor ? "check" : "diff";
+    return action === "delete" ? "delete" : "write";
   }
 
   private get secret(): Set<string> {
@@ -180,6 +216,11 @@ export class Request {
     const error = new Error(this.report.redact(lines.filter(Boolean).join("\n")), { cause: failure });
     return withoutTrace(error, this.meta.name);
   }
+}
+
+/** Tells a resource that the program has announced from the others, until its URN is known. */
+export function titleOf({ kind, name }: Pick<Meta, "kind" | "name">): string {
+  return `${kind} ${name}`;
 }
 
 /** An object is looked up by the name in its ARN, which a stranger in this account and region may have as well. */

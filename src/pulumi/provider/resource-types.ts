@@ -3,23 +3,24 @@ import { Failure } from "../../reconcile/failure";
 import type { Kind } from "../format";
 
 export type Args = Record<string, unknown>;
-export type AnyResource = AwsResource<Args, unknown, unknown>;
+export type AnyTypes = { args: Args; state: object; seen: unknown; step: unknown; outcome: unknown };
+export type AnyResource = AwsResource<AnyTypes>;
 
 /* eslint-disable @typescript-eslint/no-require-imports -- a stack loads only the kinds that it has. */
 const TYPES: Record<Kind, () => AnyResource> = {
-  "ssoadmin:PermissionSet": () => require("../../ssoadmin/resources/permission-set/index").permissionSet,
-  "ssoadmin:ManagedPolicyAttachment": () => require("../../ssoadmin/resources/attachments").managedPolicyAttachment,
+  "ssoadmin:PermissionSet": () => require("../../ssoadmin/permission-set/index").permissionSet,
+  "ssoadmin:ManagedPolicyAttachment": () => require("../../ssoadmin/policies/attachments").managedPolicyAttachment,
   "ssoadmin:CustomerManagedPolicyAttachment": () =>
-    require("../../ssoadmin/resources/attachments").customerPolicyAttachment,
-  "ssoadmin:PermissionSetInlinePolicy": () => require("../../ssoadmin/resources/attachments").inlinePolicyAttachment,
-  "ssoadmin:PermissionsBoundaryAttachment": () => require("../../ssoadmin/resources/attachments").boundaryAttachment,
+    require("../../ssoadmin/policies/attachments").customerPolicyAttachment,
+  "ssoadmin:PermissionSetInlinePolicy": () => require("../../ssoadmin/policies/attachments").inlinePolicyAttachment,
+  "ssoadmin:PermissionsBoundaryAttachment": () => require("../../ssoadmin/policies/attachments").boundaryAttachment,
   "ssoadmin:ManagedPolicyAttachmentsExclusive": () =>
-    require("../../ssoadmin/resources/exclusive").managedPoliciesExclusive,
+    require("../../ssoadmin/policies/exclusive").managedPoliciesExclusive,
   "ssoadmin:CustomerManagedPolicyAttachmentsExclusive": () =>
-    require("../../ssoadmin/resources/exclusive").customerPoliciesExclusive,
-  "ssoadmin:AccountAssignment": () => require("../../ssoadmin/resources/account-assignment").accountAssignment,
-  "ssoadmin:AccountAssignments": () => require("../../ssoadmin/resources/account-assignments").accountAssignments,
-  "ssoadmin:Provisioning": () => require("../../ssoadmin/resources/provisioning").provisioning,
+    require("../../ssoadmin/policies/exclusive").customerPoliciesExclusive,
+  "ssoadmin:AccountAssignment": () => require("../../ssoadmin/assignments/single").accountAssignment,
+  "ssoadmin:AccountAssignments": () => require("../../ssoadmin/assignments/bulk").accountAssignments,
+  "ssoadmin:Provisioning": () => require("../../ssoadmin/provisioning/resource").provisioning,
   "ecs:Service": () => require("../../ecs/service/index").service,
   "ecs:Rollout": () => require("../../ecs/rollout/resource/index").rollout,
   "ecs:Task": () => require("../../ecs/task/index").task,

@@ -2,10 +2,11 @@ import { Cloud, type Connection } from "../../aws/client/cloud";
 import type { ProviderSettings, StackSettings } from "../../aws/settings";
 import type { Clock } from "../../reconcile/time/clock";
 import { ensure, Memo } from "../../reconcile/memo";
-import { ClaimRegistry } from "../../reconcile/claims";
-import type { Predecessor } from "../../reconcile/resource-type";
+import { Declarations } from "../../reconcile/declarations";
+import type { Predecessor } from "../../reconcile/resource";
 import type { Outputs } from "../format";
 import type { Peers } from "../peers";
+import type { ReferenceHistory } from "./history";
 import type { Args } from "./resource-types";
 import type { Log } from "../engine-internals/engine-log";
 
@@ -30,8 +31,10 @@ export interface Notes {
   replaced?: string[];
   replacedInState?: string[];
   peers?: Peers;
-  references?: Record<string, number>;
-  predecessor?: Predecessor<Args, unknown>;
+  references?: ReferenceHistory;
+  /** The ID of the object that a delete under this URN has ended with in this run. */
+  deleted?: string;
+  predecessor?: Predecessor<Args, object>;
 }
 
 /** What a `read` found, for the `diff` that the engine sends right after it. */
@@ -45,7 +48,7 @@ export interface Reading {
 /** The memory of one Pulumi command. One provider process serves all of it. */
 export class Run {
   readonly cloud: Cloud;
-  readonly claims = new ClaimRegistry();
+  readonly declarations = new Declarations();
   /** The peers that have been declared, by their IDs. */
   readonly peers = new Memo();
   /** In a preview: the ARNs of the sets that will be adopted, by their IDs as peers. */
@@ -61,7 +64,6 @@ export class Run {
   readonly current = { stack: undefined as StackSettings | undefined, providers: new Map<string, ProviderSettings>() };
   /** The engine tells a dynamic provider nothing of that, so each `check` does. */
   isDryRun = false;
-  hasRefreshed = false;
   private readonly notes = new Map<string, Notes>();
 
   constructor(

@@ -1,7 +1,7 @@
 import type { dynamic } from "@pulumi/pulumi";
 import type { Connection } from "../../aws/client/cloud";
 import { Failure } from "../../reconcile/failure";
-import { PartialFailure, type ResourceState } from "../../reconcile/lifecycle";
+import { PartialFailure, type Stored } from "../../reconcile/lifecycle";
 import { savingResource } from "../engine-internals/protocol";
 import type { Inputs, Outputs } from "../format";
 import { argumentsToReach, parseArguments } from "./inputs/arguments";
@@ -10,20 +10,20 @@ import { createOf } from "./check";
 import { recordedOf, updateOf } from "./diff";
 import { adoptionOf } from "./messages/differences";
 import { answerFailedMove } from "./failed-move";
-import { noteDelete } from "./peers";
+import { migrated } from "./migrations";
 import { isElsewhere, Request, wrongAccount } from "./request";
 import type { Run } from "./run";
 import { leftoverSecrets } from "../engine-internals/secrets";
-import { inFormat1, openState, refuseNewerFormat, toOutputs } from "./state";
+import { openState, toOutputs } from "./state";
 
 type Written = { id: string; outs: Outputs };
 
 export function create(run: Run, inputs: Inputs): Promise<dynamic.CreateResult<Outputs>> {
   const request = new Request(run, "create", inputs);
   const { type, meta, urn } = request;
-  run.claims.advance(urn, "holding");
+  run.declarations.advance(urn, "holding");
   const { saved } = run.notesOn(urn);
-  if (saved) return carryOn(request, saved.id, inFormat1(saved.properties));
+  if (saved) return carryOn(request, saved.id, migrated(saved.properties));
   return write(request, {}, (connection) => {
     const { args } = parseArguments(type, inputs);
     const lifecycle = request.lifecycle(connection, createOf(type, args, meta.importId));
@@ -37,9 +37,8 @@ export function update(
   olds: Partial<Inputs>,
   news: Inputs,
 ): Promise<dynamic.UpdateResult<Outputs>> {
-  refuseNewerFormat(olds);
   const request = new Request(run, "update", news, olds);
-  return carryOn(request, id, inFormat1(run.notesOn(request.urn).saved?.properties ?? olds));
+  return carryOn(request, id, migrated(run.notesOn(request.urn).saved?.properties ?? olds));
 }
 
 /** Takes the object from what `olds` record to what the program declares. */
@@ -58,8 +57,7 @@ function carryOn(request: Request, id: string, olds: Partial<Inputs>): Promise<W
   });
 }
 
-export function remove(run: Run, _id: string, olds: Outputs): Promise<void> {
-  refuseNewerFormat(olds);
+export function remove(run: Run, id: string, olds: Outputs): Promise<void> {
   const request = new Request(run, "delete", olds);
   return request.answer(async () => {
     // With `--continue-on-error` the engine goes on to delete what a failed replacement was meant to replace.
@@ -67,36 +65,36 @@ export function remove(run: Run, _id: string, olds: Outputs): Promise<void> {
       throw new Failure("Its replacement has failed, so it was left as it is.", { hint: "Fix that failure first." });
     }
     const recorded = openState(olds);
-    noteDelete(request);
-    const { args, privateState } = recorded;
-    await request.lifecycle(await request.reconnect(recorded), { args, privateState, prior: args }).delete();
+    const { args, state } = recorded;
+    await request.lifecycle(await request.reconnect(recorded), { args, state, prior: args }).delete();
+    run.notesOn(request.urn).deleted = id;
   });
 }
 
 async function write(
   request: Request,
   olds: Partial<Inputs>,
-  work: (connection: Connection) => Promise<ResourceState<Args, unknown>>,
+  work: (connection: Connection) => Promise<Stored<Args, object>>,
 ): Promise<Written> {
   const notes = request.run.notesOn(request.urn);
   try {
     return await request.answer(async () => {
       const connection = await request.connect();
-      const store = (state: ResourceState<Args, unknown>): Outputs => {
-        const secret = leftoverSecrets(olds, request.inputs, { ...state.outputs, ...state.args });
-        const drifted = request.drifted.filter((name) => state.unfinished?.includes(name));
-        return toOutputs(request.inputs, connection, state, { secret, drifted });
+      const store = (stored: Stored<Args, object>): Outputs => {
+        const secret = leftoverSecrets(olds, request.inputs, { ...stored.outputs, ...stored.args });
+        const drifted = request.drifted.filter((name) => stored.unfinished?.includes(name));
+        return toOutputs(request.inputs, connection, stored, { secret, drifted });
       };
-      const state = await work(connection).catch((error: unknown) => {
-        if (error instanceof PartialFailure) notes.saved = { id: error.state.id, properties: store(error.state) };
+      const stored = await work(connection).catch((error: unknown) => {
+        if (error instanceof PartialFailure) notes.saved = { id: error.stored.id, properties: store(error.stored) };
         throw error;
       });
       Object.assign(notes, { failed: false, saved: undefined });
-      return { id: state.id, outs: store(state) };
+      return { id: stored.id, outs: store(stored) };
     });
   } catch (error) {
     notes.failed = true;
-    request.run.claims.advance(request.urn, "failed");
+    request.run.declarations.advance(request.urn, "failed");
     throw notes.saved ? savingResource(error as Error, notes.saved) : error;
   }
 }

@@ -7,10 +7,13 @@ export class Deadline {
   /** The spans of time that were given back, in order and without overlap. */
   private readonly excused: { from: number; until: number }[] = [];
   private passed = false;
+  private growth = 0;
 
   constructor(
     readonly clock: Clock,
     readonly allowance: number,
+    /** The user has not set it. */
+    private readonly isDefault = false,
   ) {
     this.startedAt = clock.now();
     this.endsAt = this.startedAt + allowance;
@@ -32,6 +35,13 @@ export class Deadline {
   /** Sleeps, but not past the deadline. */
   pause(ms: number): Promise<void> {
     return this.clock.sleep(Math.min(ms, this.remaining));
+  }
+
+  /** Makes a default deadline longer than it was to begin with by `ms`, unless it has grown that much already. */
+  grow(ms: number): void {
+    if (!this.isDefault || this.passed || ms <= this.growth) return;
+    this.endsAt += ms - this.growth;
+    this.growth = ms;
   }
 
   /** Gives back time spent in the queue for a quota. Waits that overlap are given back once. */

@@ -1,4 +1,4 @@
-import { warning, type Notice } from "../../reconcile/change";
+import { warning, type Notice } from "../../reconcile/plan";
 import { ensure } from "../../reconcile/memo";
 import { count, firstFew } from "../../reconcile/text";
 import { toGrants, type Assignment } from "../model/assignment";

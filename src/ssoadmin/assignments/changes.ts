@@ -1,5 +1,5 @@
 import { skipReason, skips } from "../../organizations/skipped-accounts";
-import type { Write } from "../../reconcile/change";
+import type { Write } from "../../reconcile/plan";
 import { SECOND } from "../../reconcile/time/duration";
 import { ADOPTION_HINT, Failure } from "../../reconcile/failure";
 import { ensure } from "../../reconcile/memo";

@@ -1,4 +1,4 @@
-import { checkDrift } from "../../aws/client/drift-check";
+import { checkDrift } from "../../aws/client/reader";
 import type { AwsOperation } from "../../aws/resource";
 import { Organization } from "../../organizations/organization";
 import { skippedAmong, skipReason } from "../../organizations/skipped-accounts";

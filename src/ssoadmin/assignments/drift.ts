@@ -1,5 +1,5 @@
 import type { Aws } from "../../aws/client/aws";
-import { checkDrift } from "../../aws/client/drift-check";
+import { checkDrift } from "../../aws/client/reader";
 import { skippedAmong } from "../../organizations/skipped-accounts";
 import { accountsIn, AssignmentSet, type Assignment } from "../model/assignment";
 import { accessLines } from "./access-diff";

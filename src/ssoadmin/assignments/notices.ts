@@ -1,7 +1,7 @@
 import type { AwsOperation } from "../../aws/resource";
 import { Organization } from "../../organizations/organization";
 import { skipNotice } from "../../organizations/skipped-accounts";
-import { planOf, warning, type Blocked, type Change, type Notice, type Wait } from "../../reconcile/change";
+import { planOf, warning, type Blocked, type Change, type Notice, type Wait } from "../../reconcile/plan";
 import { SECOND } from "../../reconcile/time/duration";
 import { ADOPTION_HINT } from "../../reconcile/failure";
 import { count, firstFew } from "../../reconcile/text";

@@ -1,6 +1,6 @@
 import { perAccount } from "../../aws/client/shared";
 import type { AwsOperation } from "../../aws/resource";
-import type { Claim } from "../../reconcile/claims";
+import type { Claim } from "../../reconcile/declarations";
 import { Deadline } from "../../reconcile/time/deadline";
 import { SECOND } from "../../reconcile/time/duration";
 import { ensure } from "../../reconcile/memo";

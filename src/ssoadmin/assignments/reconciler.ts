@@ -1,7 +1,7 @@
 import type { AwsOperation } from "../../aws/resource";
-import { planOf, type Change } from "../../reconcile/change";
-import type { Claim } from "../../reconcile/claims";
-import type { ObserveOptions, Reconciler, Snapshot } from "../../reconcile/resource-type";
+import { planOf, type Change } from "../../reconcile/plan";
+import type { Claim } from "../../reconcile/declarations";
+import type { ObserveOptions, Reconciler, Snapshot } from "../../reconcile/resource";
 import { count } from "../../reconcile/text";
 import { listAssignments } from "../api/assignments";
 import { idOnSet } from "../model/arns";

@@ -1,4 +1,4 @@
-import { checkDrift } from "../../aws/client/drift-check";
+import { checkDrift } from "../../aws/client/reader";
 import type { AwsOperation } from "../../aws/resource";
 import { skipReason } from "../../organizations/skipped-accounts";
 import { accountsIn, AssignmentSet, type Assignment } from "../model/assignment";

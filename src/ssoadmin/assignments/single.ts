@@ -1,10 +1,10 @@
-import { checkDrift } from "../../aws/client/drift-check";
+import { checkDrift } from "../../aws/client/reader";
 import { absent } from "../../aws/errors";
 import type { AwsOperation } from "../../aws/resource";
 import { Organization } from "../../organizations/organization";
-import { planOf, type Change } from "../../reconcile/change";
-import type { Claim } from "../../reconcile/claims";
-import type { ObserveOptions, Reconciler, Snapshot } from "../../reconcile/resource-type";
+import { planOf, type Change } from "../../reconcile/plan";
+import type { Claim } from "../../reconcile/declarations";
+import type { ObserveOptions, Reconciler, Snapshot } from "../../reconcile/resource";
 import { idOnSet, type OnSet } from "../model/arns";
 import { AssignmentSet, byAccount, keyOf, type Assignment, type Principal } from "../model/assignment";
 import { claimKeys } from "../model/claims";

@@ -4,7 +4,7 @@ import { AwsError, required } from "../../aws/errors";
 import type { AwsOperation } from "../../aws/resource";
 import { accountLabels } from "../../organizations/labels";
 import { skippedAmong } from "../../organizations/skipped-accounts";
-import { warning, type Notice } from "../../reconcile/change";
+import { warning, type Notice } from "../../reconcile/plan";
 import { MINUTE } from "../../reconcile/time/duration";
 import { Failure, TimeoutError } from "../../reconcile/failure";
 import { inParallel } from "../../reconcile/time/in-parallel";

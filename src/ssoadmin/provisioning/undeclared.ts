@@ -1,4 +1,4 @@
-import { checkDrift } from "../../aws/client/drift-check";
+import { checkDrift } from "../../aws/client/reader";
 import type { AwsOperation } from "../../aws/resource";
 import { claimKeys } from "../model/claims";
 import { POLICY_KINDS } from "../model/policy-kinds";

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { AwsOperation, AwsResource } from "../../aws/resource";
-import { planOf } from "../../reconcile/change";
-import type { Reconciler } from "../../reconcile/resource-type";
+import { planOf } from "../../reconcile/plan";
+import type { Reconciler } from "../../reconcile/resource";
 import type { Schema } from "../../reconcile/schema";
 import { idOnSet, setLabel, type OnSet } from "../model/arns";
 import { attachmentClaims, claimKeys } from "../model/claims";

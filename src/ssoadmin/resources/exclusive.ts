@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { AwsResource } from "../../aws/resource";
-import { planOf } from "../../reconcile/change";
+import { planOf } from "../../reconcile/plan";
 import { ARN, instanceOf, malformedId, setLabel, type OnSet } from "../model/arns";
 import { exclusiveClaims } from "../model/claims";
 import * as fields from "../model/fields";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { AwsResource } from "../../aws/resource";
-import type { Wait } from "../../reconcile/change";
+import type { Wait } from "../../reconcile/plan";
 import { MINUTE, SECOND } from "../../reconcile/time/duration";
 import type { Schema } from "../../reconcile/schema";
 import { instanceOf, type OnSet } from "../model/arns";

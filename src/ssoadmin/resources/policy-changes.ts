@@ -1,10 +1,10 @@
 import type { Listing } from "../../aws/client/aws";
-import { checkDrift } from "../../aws/client/drift-check";
+import { checkDrift } from "../../aws/client/reader";
 import { absent, AwsError } from "../../aws/errors";
 import type { AwsOperation } from "../../aws/resource";
-import { planOf, warning, type Change, type Notice, type Write } from "../../reconcile/change";
+import { planOf, warning, type Change, type Notice, type Write } from "../../reconcile/plan";
 import { AlreadyExistsError } from "../../reconcile/failure";
-import type { ObserveOptions } from "../../reconcile/resource-type";
+import type { ObserveOptions } from "../../reconcile/resource";
 import { policyApi } from "../api/policies";
 import { isAlreadyDone } from "../api/sets";
 import { describeEffect, isLimit, mayLimit, writeOrder } from "../model/policy-effects";

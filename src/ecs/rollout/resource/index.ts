@@ -1,6 +1,6 @@
 import type { AwsResource } from "../../../aws/resource";
 import { MINUTE } from "../../../reconcile/time/duration";
-import type { Snapshot } from "../../../reconcile/resource-type";
+import type { Snapshot } from "../../../reconcile/resource";
 import { primaryOf } from "../../api/describe";
 import { parseId, serviceLabel, shortName } from "../../names";
 import { diagnoseRollout } from "../diagnose";

@@ -1,10 +1,10 @@
 import type { Deployment, Service } from "@aws-sdk/client-ecs";
 import type { Aws } from "../../../aws/client/aws";
-import { checkDrift } from "../../../aws/client/drift-check";
-import type { Change } from "../../../reconcile/change";
+import { checkDrift } from "../../../aws/client/reader";
+import type { Change } from "../../../reconcile/plan";
 import { MINUTE, SECOND } from "../../../reconcile/time/duration";
 import { Failure } from "../../../reconcile/failure";
-import type { ObserveOptions } from "../../../reconcile/resource-type";
+import type { ObserveOptions } from "../../../reconcile/resource";
 import { describeService, hasTaskSets, isActive, primaryOf } from "../../api/describe";
 import { subjectOf, verify } from "../../checks";
 import { shortName } from "../../names";

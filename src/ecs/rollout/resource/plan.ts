@@ -1,5 +1,5 @@
 import type { Deployment, Service } from "@aws-sdk/client-ecs";
-import { planOf, warning, type Change } from "../../../reconcile/change";
+import { planOf, warning, type Change } from "../../../reconcile/plan";
 import { MINUTE } from "../../../reconcile/time/duration";
 import { hasTaskSets, primaryOf } from "../../api/describe";
 import { serviceLabel, shortName } from "../../names";

@@ -1,5 +1,5 @@
 import type { Deployment, Service } from "@aws-sdk/client-ecs";
-import type { Write } from "../../../reconcile/change";
+import type { Write } from "../../../reconcile/plan";
 import { primaryOf } from "../../api/describe";
 import { updateService } from "../../api/update";
 import { delaysOfWrite } from "../../api/write-errors";

@@ -19,14 +19,17 @@ const common = {
 };
 
 /** Extending a schema takes longer than using it. */
-const withCommon = new Map<AnyResource, AnyResource["schema"]>();
+const withCommon = new Map<AnyResource, AnyResource["spec"]["schema"]>();
 
 /** Checks the arguments among the inputs. `args` holds the resource's own, without the common ones. */
 export function parseArguments(type: AnyResource, inputs: Partial<Inputs>): Validated<Args> {
   const isArgument = (name: string): boolean =>
     !name.startsWith("__") && name !== "resourceLabel" && !inputs.__converge?.derived?.includes(name);
   const given = Object.fromEntries(Object.entries(inputs).filter(([name]) => isArgument(name)));
-  const checked = ensure(withCommon, type, () => ({ ...type.schema, arguments: type.schema.arguments.extend(common) }));
+  const checked = ensure(withCommon, type, () => ({
+    ...type.spec.schema,
+    arguments: type.spec.schema.arguments.extend(common),
+  }));
   const opacity = { holdsUnknown, secret: secretKeys(inputs) };
   const { args, unknown, problems } = validate<Args>(checked, tidy(given) as Args, opacity);
   for (const name of Object.keys(common)) {
@@ -40,13 +43,13 @@ export function parseArguments(type: AnyResource, inputs: Partial<Inputs>): Vali
 export function argumentsToReach(type: AnyResource, inputs: Inputs, recorded: Args): Validated<Args> {
   const parsed = parseArguments(type, inputs);
   const args = keepIgnored(parsed.args, recorded, ignoredPaths(inputs));
-  if (type.schema.autoNameLength && !parsed.unknown.has("name")) args.name ??= recorded.name;
+  if (type.spec.schema.autoNameLength && !parsed.unknown.has("name")) args.name ??= recorded.name;
   return { ...parsed, args: parsed.unknown.has("tagsAll") ? args : withTagsToReach(type, inputs, args, recorded) };
 }
 
 /** `args` with its `tagsAll`. Where `ignoreChanges` covers that, only a change of the resource's own tags gets through. */
 export function withTagsToReach(type: AnyResource, { __aws, __converge }: Inputs, args: Args, recorded: Args): Args {
-  if (!("tagsAll" in type.schema.arguments.shape)) return args;
+  if (!("tagsAll" in type.spec.schema.arguments.shape)) return args;
   const [own, ownBefore] = [args.tags ?? {}, recorded.tags ?? {}] as [Tags, Tags];
   const tagsAll = allTags(__aws, own);
   const paths = recorded.tagsAll ? __converge.ignoreChanges?.filter((path) => parsePath(path)[0] === "tagsAll") : [];
@@ -55,14 +58,14 @@ export function withTagsToReach(type: AnyResource, { __aws, __converge }: Inputs
   return { ...args, tagsAll: mix(kept, tagsAll, edited) };
 }
 
-/** See `Operation.partlyKnown`. */
-export function partlyKnown(inputs: Inputs, unknown: Iterable<string> = []): Args {
+/** See `Goal.unknown`. */
+export function partlyKnown(inputs: Inputs, unknown: Iterable<string> = []): Map<string, unknown> {
   const blank = (value: unknown): unknown => {
     if (Array.isArray(value)) return value.map(blank);
     if (!isContainer(value)) return holdsUnknown(value) ? null : value;
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, blank(item)]));
   };
-  return Object.fromEntries([...unknown].map((name) => [name, blank(tidy(inputs[name]))]));
+  return new Map([...unknown].map((name) => [name, blank(tidy(inputs[name]))]));
 }
 
 /** Drops nulls, which mean "unset", and the `__defaults` lists that @pulumi/aws leaves at every depth. */

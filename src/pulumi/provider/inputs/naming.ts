@@ -51,18 +51,18 @@ async function interruptedName(
   prefix: string,
 ): Promise<string | undefined> {
   const { run, type, urn } = request;
-  const env = request.env(connection);
-  const name = await type
-    .findInterrupted?.(args, prefix, { ...env, aws: env.aws.withTimeout(30 * SECOND) })
+  const reader = request.reader(connection, "refresh", 30 * SECOND);
+  const name = await type.abilities
+    ?.findInterrupted?.(args, prefix, request.setting(connection), reader)
     .catch(() => undefined);
   // The marker of the object that is being replaced may have proved impossible to remove.
   return name === run.notesOn(urn).predecessor?.args.name ? undefined : name;
 }
 
 function validated({ type, meta }: Request, name: string): string {
-  const result = type.schema.arguments.shape.name.safeParse(name);
+  const result = type.spec.schema.arguments.shape.name.safeParse(name);
   if (result.success) return name;
-  const room = type.schema.autoNameLength! - (name.length - meta.name.length);
+  const room = type.spec.schema.autoNameLength! - (name.length - meta.name.length);
   const [source, other] = meta.namePattern
     ? ["the stack setting `pulumi:autonaming`", "change that setting or its logical name"]
     : ["its logical name", `a logical name of at most ${room} such characters`];

@@ -18,7 +18,7 @@ export function forcedReplaces(request: Request, changed: string[], args: Args, 
     paths.some(([first, ...rest]) => (first === name || first === "*") && differAt(rest, goal(name), recorded[name])),
   );
   const isCertain = forced.some((name) => !holdsUnknown(inputs[name]));
-  const canCoexist = run.notesOn(urn).getsNewName || type.schema.ownsNoObject;
+  const canCoexist = run.notesOn(urn).getsNewName || type.spec.schema.ownsNoObject;
   if (!isCertain || canCoexist || meta.deleteBeforeReplace) return forced;
   throw new Failure(
     `\`replaceOnChanges\` asks to replace it for the change of ${forced.join(" and ")}, but AWS cannot hold the new ` +

@@ -14,7 +14,7 @@ const LOOKED_UP = ["region", "instanceArn"];
  * were unknown. This makes up for what `check` could not yet do to `checked`.
  */
 export function withUnknowns({ type, canConnect }: Request, checked: Inputs, olds: Partial<Inputs>): Inputs {
-  const { shape } = type.schema.arguments;
+  const { shape } = type.spec.schema.arguments;
   const result = { ...checked };
   for (const [name, field] of Object.entries<ZodType>(shape)) {
     if (holdsUnknown(checked[name])) result[name] = parseKnownParts(field, tidy(checked[name]));

@@ -19,7 +19,7 @@ export async function warnOfDrift(
   const { type, inputs, report } = request;
   const kept = keepIgnored(recorded, found.live, ignoredPaths(inputs));
   const before = kept.tags === recorded.tags ? kept : withTagsToReach(type, inputs, kept, found.live);
-  const differing = changes(type.schema, before, found.live);
+  const differing = changes(type.spec.schema, before, found.live);
   const lines = [
     ...describe(request, differing, (name) => describeChange(name, before[name], found.live[name])),
     ...found.drift,
@@ -43,7 +43,7 @@ export async function warnOfRestores(
   const { oldInputs } = run.notesOn(urn);
   if (!oldInputs) return;
   // A failed update also leaves state at odds with the old inputs, and that is no drift.
-  const unshown = changes(type.schema, oldInputs, recorded).filter(
+  const unshown = changes(type.spec.schema, oldInputs, recorded).filter(
     (name) => request.drifted.includes(name) || !unfinished,
   );
   const names = changed.filter((name) => unshown.includes(name) || name in overwritten);
@@ -57,12 +57,13 @@ export async function warnOfRestores(
 export function adoptionOf(request: Request, replaced = request.meta.replaced): Adoption<Args> {
   const { run, type, inputs, urn } = request;
   return {
-    mayTake: (id) => (replaced?.includes(id) ?? false) || run.claims.wasSparedFor(urn),
+    // The delete of a delete-first replacement leaves in place what another resource declares too.
+    mayTake: (id) => !!replaced?.includes(id) || (run.notesOn(urn).deleted === id && run.declarations.isShared(urn)),
     label: (args) => request.label(args),
     goalFor: (found) => argumentsToReach(type, inputs, found).args,
     describe(found, goal) {
       const { unknown } = argumentsToReach(type, inputs, found);
-      return describe(request, [...new Set([...changes(type.schema, goal, found), ...unknown])], (name) =>
+      return describe(request, [...new Set([...changes(type.spec.schema, goal, found), ...unknown])], (name) =>
         unknown.has(name)
           ? `${name} goes from ${JSON.stringify(found[name]) ?? "unset"} to a value that is not known yet`
           : describeUpdate(name, found[name], goal[name]),

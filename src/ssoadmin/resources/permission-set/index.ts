@@ -3,11 +3,11 @@ import { hasMarker, MARKER_KEY, unmarking, withMarker } from "../../../aws/creat
 import type { AwsOperation, AwsResource } from "../../../aws/resource";
 import { tagFields } from "../../../aws/tag-schema";
 import { readTags, sameTags, type Tagged, type TagState } from "../../../aws/tags";
-import { planOf, type Change } from "../../../reconcile/change";
-import type { Claim } from "../../../reconcile/claims";
+import { planOf, type Change } from "../../../reconcile/plan";
+import type { Claim } from "../../../reconcile/declarations";
 import { MINUTE, SECOND } from "../../../reconcile/time/duration";
 import { AlreadyExistsError, Failure } from "../../../reconcile/failure";
-import type { ObserveOptions, Reconciler, Snapshot } from "../../../reconcile/resource-type";
+import type { ObserveOptions, Reconciler, Snapshot } from "../../../reconcile/resource";
 import { onlyInstance } from "../../api/instances";
 import { tagTarget } from "../../api/sets";
 import { idOnSet, instanceOf, parseId } from "../../model/arns";

@@ -1,10 +1,10 @@
 import type { PermissionSet } from "@aws-sdk/client-sso-admin";
 import type { Aws } from "../../../aws/client/aws";
-import { checkDrift } from "../../../aws/client/drift-check";
+import { checkDrift } from "../../../aws/client/reader";
 import { absent } from "../../../aws/errors";
 import type { AwsOperation } from "../../../aws/resource";
 import type { Tagged, Tags } from "../../../aws/tags";
-import type { ObserveOptions } from "../../../reconcile/resource-type";
+import type { ObserveOptions } from "../../../reconcile/resource";
 import { PermissionSetCoordinator } from "../../provisioning/coordinator";
 import { findSet } from "./existence";
 import { toAws, type Settings } from "./settings";

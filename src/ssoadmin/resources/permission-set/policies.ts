@@ -1,10 +1,10 @@
 import type { Listing } from "../../../aws/client/aws";
-import { checkDrift } from "../../../aws/client/drift-check";
+import { checkDrift } from "../../../aws/client/reader";
 import type { AwsOperation } from "../../../aws/resource";
-import { planOf, warning, type Blocked, type Change, type Notice } from "../../../reconcile/change";
-import type { Claim } from "../../../reconcile/claims";
+import { planOf, warning, type Blocked, type Change, type Notice } from "../../../reconcile/plan";
+import type { Claim } from "../../../reconcile/declarations";
 import { ADOPTION_HINT } from "../../../reconcile/failure";
-import type { ObserveOptions } from "../../../reconcile/resource-type";
+import type { ObserveOptions } from "../../../reconcile/resource";
 import { claimKeys, exclusiveClaims } from "../../model/claims";
 import { neededBy, POLICY_KINDS, samePolicies, type PolicyFields, type PolicyKind } from "../../model/policy-kinds";
 import type { PermissionSetCoordinator } from "../../provisioning/coordinator";

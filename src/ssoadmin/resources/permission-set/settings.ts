@@ -1,6 +1,6 @@
 import type { PermissionSet } from "@aws-sdk/client-sso-admin";
 import type { AwsOperation } from "../../../aws/resource";
-import { planOf, warning, type Change } from "../../../reconcile/change";
+import { planOf, warning, type Change } from "../../../reconcile/plan";
 import { address } from "../../model/arns";
 import { sameDuration } from "../../model/session-duration";
 import type { PermissionSetCoordinator } from "../../provisioning/coordinator";

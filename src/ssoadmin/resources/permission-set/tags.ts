@@ -8,7 +8,7 @@ import {
   type Tags,
   type TagState,
 } from "../../../aws/tags";
-import { planOf, type Change } from "../../../reconcile/change";
+import { planOf, type Change } from "../../../reconcile/plan";
 import { tagTarget } from "../../api/sets";
 import type { PermissionSetCoordinator } from "../../provisioning/coordinator";
 

@@ -1,0 +1,72 @@
+import type { Reporter } from "./context";
+import { ensure } from "./memo";
+import { info, type Note, type Plan, type Planned, type Steps } from "./plan";
+import { count, firstFew } from "./text";
+
+/** A line's accounts are counted once there are more than a glance takes in. */
+const FEW = 3;
+/** Every loss is named. Past this many accounts, the rest of any other line is counted. */
+const MOST_NAMED = 50;
+
+export interface Line {
+  shows: string;
+  where?: string;
+}
+
+/** Shows one operation's plans to the user. Steps that a later plan repeats are not shown again. */
+export class Printer {
+  private readonly shown = new Set<string>();
+
+  constructor(private readonly report: Reporter) {}
+
+  /** `headingOf` says what stands above a group of steps, or that the group is not to be shown. */
+  print(plan: Plan<unknown>, headingOf: (group: Steps<unknown>) => Note | undefined = ({ heading }) => heading): void {
+    for (const entry of plan) {
+      if (entry.kind === "warning" || entry.kind === "info") this.say(entry);
+      if (entry.kind === "steps") this.printSteps(headingOf(entry), entry.steps);
+    }
+  }
+
+  /** For a preview: what may stop the run. */
+  printObstacles(plan: Plan<unknown>): void {
+    for (const entry of plan) {
+      const obstacle = entry.kind === "blocked" ? entry.summary : entry.kind === "wait" && entry.limit?.reason;
+      if (obstacle && "hint" in entry) this.report.warn([obstacle, entry.hint ?? []].flat().join("\n"));
+    }
+  }
+
+  private printSteps(heading: Note | undefined, steps: Planned<unknown>[]): void {
+    if (!heading) return;
+    const lines = steps.flatMap(({ says, shows = says, where, satisfied }) => (satisfied ? [] : { shows, where }));
+    const before = this.shown.size;
+    for (const { shows, where } of lines) this.shown.add(`${shows} ${where}`);
+    if (this.shown.size > before) this.say({ ...heading, summary: heading.summary + indented(listLines(lines)) });
+  }
+
+  private say({ kind, summary }: Note): void {
+    this.report[kind === "warning" ? "warn" : "info"](summary);
+  }
+}
+
+export function defaultHeading(label: string): Note {
+  return info(`For ${label}, \`pulumi up\` will:`);
+}
+
+/** Lines that differ only in their account become one. Those with the same long list of accounts share it. */
+export function listLines(lines: Line[]): string[] {
+  const places = new Map<string, string[]>();
+  for (const { shows, where } of lines) ensure(places, shows, () => []).push(...(where ? [where] : []));
+  let previous: string | undefined;
+  return [...places].map(([shows, accounts]) => {
+    const [isLoss, total] = [shows.startsWith("-"), count(accounts.length, "account")];
+    const named = firstFew(accounts, ", ", isLoss ? Infinity : MOST_NAMED);
+    const isRepeat = previous === (previous = `${isLoss} ${accounts}`);
+    if (accounts.length <= FEW) return named ? `${shows} in ${named}` : shows;
+    return `${shows} in ${isRepeat ? `the same ${total}` : `${total}: ${named}`}`;
+  });
+}
+
+/** The lines, to follow a colon. */
+export function indented(lines: string[]): string {
+  return lines.map((line) => `\n  ${line}`).join("");
+}

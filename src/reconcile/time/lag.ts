@@ -1,0 +1,28 @@
+import { MINUTE, SECOND } from "./duration";
+
+/**
+ * How long the world may take to show what is true, in milliseconds. Each bounds a wait. When it is over, the read is
+ * believed or the run stops: none stands in for an answer.
+ */
+export const LAG = {
+  /** A surprising answer, such as "not found", is believed only if it stands after each of these pauses. */
+  rechecks: [0.5 * SECOND, 1 * SECOND, 2 * SECOND],
+  /** A write that still does not show is sent again. */
+  write: 10 * SECOND,
+  /** For the engine to reach another resource, or for that resource to do its part. */
+  engine: 30 * SECOND,
+
+  /** A permission set that the program names, and one that this command has made. */
+  set: 5 * SECOND,
+  newSet: 5 * MINUTE,
+  /** For the list of sets to show one that holds a name. */
+  setList: 10 * SECOND,
+  /** For the accounts of a set that is to be deleted to become fewer. */
+  setInUse: 30 * SECOND,
+  /** For a request that AWS has accepted to be found by its ID. */
+  request: MINUTE,
+  /** For an account's list to show an assignment. */
+  assignmentList: 2 * SECOND,
+  /** For a principal, an account or an OU that the same run may have made. */
+  name: 15 * SECOND,
+} as const;
