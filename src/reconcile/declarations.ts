@@ -42,6 +42,8 @@ export interface Claim extends Declaration {
  * construct counts as nobody, and so does every resource in a command that runs no program.
  */
 export interface Declared {
+  /** False if no program has declared anything, so that it would mean nothing to call a thing undeclared. */
+  readonly hasProgram: boolean;
   owner(thing: Thing): "me" | "other" | "nobody" | "unknown";
   /** What the other resources declare in the scope, or of one thing in it. */
   others(scope: string, key?: string): Claim[];
@@ -96,9 +98,8 @@ export class Declarations {
     if (!self) return;
     const scopes: Declarer["scopes"] = new Map();
     for (const each of declarations) ensure(scopes, each.scope, () => new Map()).set(each.key, each);
-    for (const scope of scopes.keys()) {
-      for (const other of this.within(scope, self)) refuseConflict(scope, { ...self, scopes }, other);
-    }
+    const next = { ...self, scopes };
+    for (const scope of scopes.keys()) for (const other of this.within(scope, self)) refuseConflict(scope, next, other);
     self.scopes = scopes;
     for (const scope of scopes.keys()) ensure(this.byScope, scope, () => new Set()).add(self);
   }
@@ -114,6 +115,7 @@ export class Declarations {
     const self = this.declarers.get(urn);
     const others = (scope: string, key?: string): Claim[] => this.claims(scope, key, self);
     return {
+      hasProgram: this.reached.size > 0,
       others,
       owner({ scope, key }) {
         if (self?.scopes.get(scope)?.has(key)) return "me";
@@ -132,6 +134,7 @@ export class Declarations {
     const isDeletedFirst = self !== undefined && self.stage !== "holding";
     const others = (scope: string, key?: string): Claim[] => this.claims(scope, key, isDeletedFirst ? self : undefined);
     return {
+      hasProgram: this.reached.size > 0,
       others,
       owner({ scope, key }) {
         const claims = others(scope, key);

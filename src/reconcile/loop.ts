@@ -54,7 +54,8 @@ export class Loop<Step, Outcome> {
       if (open.length + obstacles.length === 0) return;
 
       const { steps, waits, blocked } = this.next(open, obstacles);
-      if (steps.length + waits.length === 0 && this.hasFailed(open)) throw this.failureOf(open, blocked);
+      const isAtAnEnd = blocked.length > 0 || steps.length + waits.length === 0;
+      if (isAtAnEnd && this.hasFailed(open)) throw this.failureOf(open, blocked);
       refuseIfBlocked(blocked);
       const limitLeft = this.timeLeftOfLimits(waits, open);
       deadline.grow(Math.max(0, ...waits.map(({ lasts = 0 }) => lasts)));

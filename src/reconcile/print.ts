@@ -56,14 +56,15 @@ export function defaultHeading(label: string): Note {
 export function listLines(lines: Line[]): string[] {
   const places = new Map<string, string[]>();
   for (const { shows, where } of lines) ensure(places, shows, () => []).push(...(where ? [where] : []));
-  let previous: string | undefined;
-  return [...places].map(([shows, accounts]) => {
+  const blocks = new Map<string, string[]>();
+  for (const [shows, accounts] of places) {
     const [isLoss, total] = [shows.startsWith("-"), count(accounts.length, "account")];
     const named = firstFew(accounts, ", ", isLoss ? Infinity : MOST_NAMED);
-    const isRepeat = previous === (previous = `${isLoss} ${accounts}`);
-    if (accounts.length <= FEW) return named ? `${shows} in ${named}` : shows;
-    return `${shows} in ${isRepeat ? `the same ${total}` : `${total}: ${named}`}`;
-  });
+    const block = ensure(blocks, accounts.length > FEW ? `${isLoss} ${accounts}` : shows, () => []);
+    const where = accounts.length <= FEW ? named : block.length > 0 ? `the same ${total}` : `${total}: ${named}`;
+    block.push(where ? `${shows} in ${where}` : shows);
+  }
+  return [...blocks.values()].flat();
 }
 
 /** The lines, to follow a colon. */

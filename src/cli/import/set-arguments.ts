@@ -11,7 +11,7 @@ import {
   type PolicyKind,
   type PolicyReference,
 } from "../../ssoadmin/model/policy-kinds";
-import { DEFAULT_DURATION } from "../../ssoadmin/resources/permission-set/settings";
+import { DEFAULT_DURATION } from "../../ssoadmin/permission-set/settings";
 import { compare, deletedMeanwhile, type Inventory, type PermissionSet } from "../inventory";
 
 /** The arguments that declare the set as it is, without those that have their default, and what they leave out. */

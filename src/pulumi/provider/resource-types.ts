@@ -20,7 +20,7 @@ const TYPES: Record<Kind, () => AnyResource> = {
     require("../../ssoadmin/policies/exclusive").customerPoliciesExclusive,
   "ssoadmin:AccountAssignment": () => require("../../ssoadmin/assignments/single").accountAssignment,
   "ssoadmin:AccountAssignments": () => require("../../ssoadmin/assignments/bulk").accountAssignments,
-  "ssoadmin:Provisioning": () => require("../../ssoadmin/provisioning/resource").provisioning,
+  "ssoadmin:Provisioning": () => require("../../ssoadmin/policies/provisioning").provisioning,
   "ecs:Service": () => require("../../ecs/service/index").service,
   "ecs:Rollout": () => require("../../ecs/rollout/resource/index").rollout,
   "ecs:Task": () => require("../../ecs/task/index").task,

@@ -1,6 +1,6 @@
 import type { Connection } from "../../aws/client/cloud";
 import type { Stored } from "../../reconcile/lifecycle";
-import type { AssignmentsState } from "../../ssoadmin/assignments/state";
+import type { AssignmentsState } from "../../ssoadmin/model/owned-assignments";
 import { plain } from "../engine-internals/protocol";
 import { FIRST_FORMAT, type Inputs, type Outputs, type State } from "../format";
 import { isWorthPacking, pack, packIds } from "../packed-grants";

@@ -22,12 +22,14 @@ export function create(run: Run, inputs: Inputs): Promise<dynamic.CreateResult<O
   const request = new Request(run, "create", inputs);
   const { type, meta, urn } = request;
   run.declarations.advance(urn, "holding");
-  const { saved } = run.notesOn(urn);
+  const { saved, deleted } = run.notesOn(urn);
   if (saved) return carryOn(request, saved.id, migrated(saved.properties));
   return write(request, {}, (connection) => {
     const { args } = parseArguments(type, inputs);
-    const lifecycle = request.lifecycle(connection, createOf(type, args, meta.importId));
-    return lifecycle.create(adoptionOf(request));
+    // The delete of a delete-first replacement leaves in place what another resource declares too.
+    const replaced = [...(meta.replaced ?? []), ...(deleted && run.declarations.isShared(urn) ? [deleted] : [])];
+    const lifecycle = request.lifecycle(connection, { ...createOf(type, args, meta.importId), replaced });
+    return lifecycle.create(adoptionOf(request, replaced));
   });
 }
 

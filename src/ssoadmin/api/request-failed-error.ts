@@ -31,10 +31,14 @@ export class RequestFailedError extends Failure {
   /** How hints name the account. */
   accountLabel: string | undefined;
 
-  constructor({ FailureReason = "AWS gave no reason.", RequestId }: RequestStatus, target?: string) {
+  constructor(
+    { FailureReason = "AWS gave no reason.", RequestId }: RequestStatus,
+    target?: string,
+    readonly of?: "removal",
+  ) {
     const accountId = target ?? /(?:iam::|account '?)(\d{12})\b/.exec(FailureReason)?.[1];
     const reason = `${FailureReason} (request ${RequestId})`;
-    super(`${accountId ? `${accountId}: ` : ""}${reason}`);
+    super(`${accountId ? `${accountId}: ` : ""}${reason}`, { isVerdict: true });
     this.reason = reason;
     const kinds = Object.keys(CAUSES) as (keyof typeof CAUSES)[];
     this.kind = kinds.find((kind) => CAUSES[kind].test(FailureReason)) ?? "unknown";
@@ -44,8 +48,8 @@ export class RequestFailedError extends Failure {
   }
 
   /** `undefined` unless the request has failed. `target` is the one account that it was for. */
-  static of(status: RequestStatus | undefined, target?: string): RequestFailedError | undefined {
-    return status?.Status === "FAILED" ? new RequestFailedError(status, target) : undefined;
+  static of(status: RequestStatus | undefined, target?: string, of?: "removal"): RequestFailedError | undefined {
+    return status?.Status === "FAILED" ? new RequestFailedError(status, target, of) : undefined;
   }
 
   /** For a caller whose own message names the account, as `label`. */
@@ -67,6 +71,9 @@ export class RequestFailedError extends Failure {
 
 const NOT_FROM_A_POLICY: RequestFailedError["kind"][] = ["unknown principal", "denied by IAM", "unreachable account"];
 const IGNORING = "To skip an account, add its ID to the stack setting `aws-converge:ignoreAccountIds`.";
+const STILL_LISTED =
+  "The principal is no longer in the directory, so the assignment gives nobody access, but AWS still lists it. " +
+  "Remove it in the Identity Center console or through AWS Support, then run `pulumi up` again.";
 const WAY_OUT =
   "Only if this run was to change or remove the faulty policy: run it once with `--target '**::NAME'`, " +
   "naming that policy's Pulumi resource.";
@@ -81,6 +88,7 @@ function hintFor(alike: RequestFailedError[]): string {
       return `${create}, or correct or remove the reference to it, then run \`pulumi up\` again.`;
     }
     case "unknown principal":
+      if (alike.every(({ of }) => of === "removal")) return STILL_LISTED;
       return "Correct the principal's ID and type, or wait for the directory to sync, then run `pulumi up` again.";
     case "denied by IAM":
       return "In the management account AWS acts with the caller's own rights. Allow the caller that IAM action.";

@@ -3,7 +3,7 @@ import type { Aws, CallOptions, Listing } from "../../aws/client/aws";
 import { isNotFound, type AwsError } from "../../aws/errors";
 import { AdaptivePoller } from "../../reconcile/time/adaptive-poller";
 import { Deadline } from "../../reconcile/time/deadline";
-import { MINUTE } from "../../reconcile/time/duration";
+import { LAG } from "../../reconcile/time/lag";
 import { Failure, TimeoutError } from "../../reconcile/failure";
 import { ensure } from "../../reconcile/memo";
 import { retry, type RetryPolicy } from "../../reconcile/time/retry";
@@ -130,8 +130,8 @@ async function follow(
   const id = accepted?.RequestId;
   if (hasEnded(accepted)) return accepted;
   if (!id) throw new Failure("AWS accepted the request but gave it no ID.");
-  const { deadline, report, connection } = aws;
-  const sinceSent = new Deadline(deadline.clock, MINUTE);
+  const { deadline, report } = aws;
+  const sinceSent = new Deadline(deadline.clock, LAG.request);
   const waitOut = (error: AwsError): RetryPolicy | undefined =>
     isNotFound(error) ? { waitingFor: `waiting for AWS to show request ${id}`, deadline: sinceSent } : undefined;
 

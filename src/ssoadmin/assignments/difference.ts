@@ -1,23 +1,8 @@
-import { checkDrift } from "../../aws/client/reader";
-import type { AwsOperation } from "../../aws/resource";
-import { Organization } from "../../organizations/organization";
-import { skippedAmong, skipReason } from "../../organizations/skipped-accounts";
-import { idOnSet } from "../model/arns";
-import { accountsIn, principalKey, type Assignment } from "../model/assignment";
-import type { OwnedAssignments } from "../model/owned-assignments";
-import type { PermissionSetCoordinator } from "../provisioning/coordinator";
-import type { Args } from "./args";
-import type { Listed } from "./listing";
-import type { Peers } from "./peers";
-import type { Targets } from "./targets";
-
-/** What the parts of one operation on an `AccountAssignments` work with. */
-export interface Scope {
-  operation: AwsOperation<Args>;
-  set: PermissionSetCoordinator;
-  owned: OwnedAssignments;
-  peers: Peers;
-}
+import type { Declared } from "../../reconcile/declarations";
+import { AssignmentSet, keyOf, principalKey, type Assignment } from "../model/assignment";
+import { scopes, theAssignment } from "../model/declarations";
+import { OwnedAssignments } from "../model/owned-assignments";
+import type { Goal, Lists, Seen, State } from "./types";
 
 /** The net effect of bringing the resource into line. Each assignment is in one list at most. */
 export interface Difference {
@@ -28,85 +13,114 @@ export interface Difference {
   /** Declared ones in accounts that are closed or ignored. */
   skip: Assignment[];
   remove: Assignment[];
-  /** Those that it may or may not remove, depending on what is not known yet. */
-  undecided: Assignment[];
   /** Its own that another resource declares instead. */
-  handOver: Assignment[];
+  leave: Assignment[];
+  /** Those that it would remove, if it were known that no other resource declares them. */
+  disputed: Assignment[];
+  /** Those that it may or may not remove, depending on its own arguments that are not known yet. */
+  undecided: Assignment[];
   /** Those of deleted principals, whose removal would take the run past `maxRemovals`. */
   postpone: Assignment[];
-  /** Those that it kept for another resource, of which nothing has been seen in this run. */
+  /** Those that AWS has refused to remove in an account that is closed or ignored. */
+  abandon: Assignment[];
+  /** Those that it kept for another resource: one that the engine has yet to reach, and one that the program lacks. */
+  awaited: Assignment[];
   unclaimed: Assignment[];
 }
 
-/**
- * `look` says how to find out whether an addition exists already: from a fresh read, as far as a preview can afford,
- * or not at all. `listed` holds what has been read so far, and gains what is read here.
- */
-export async function differenceOf(
-  scope: Scope,
-  targets: Targets,
-  listed: Listed,
-  look: "fresh" | "budgeted" | "none",
-): Promise<Difference> {
-  const { operation, owned, peers } = scope;
-  const { declared } = targets;
-  const { exclusive, maxRemovals = Infinity } = operation.args;
-  const isUndeclared = (each: Assignment): boolean => !declared.has(each);
+type Known = Pick<Seen, "targets" | "listed" | "skipped" | "closed" | "sent" | "drift" | "takenOver">;
 
-  const [handOver, own] = split(owned.all.filter(isUndeclared), (each) => peers.declare(each));
-  const [foreign, shared] = [owned.foreign, owned.shared].map(({ all }) =>
-    all.filter((each) => isUndeclared(each) && !peers.declare(each) && !peers.hold(each) && !listed.lacks(each)),
-  ) as [Assignment[], Assignment[]];
-  // The resource that a shared one was meant for may only be late, unless the run has seen it and it has dropped it.
-  const [dropped, unclaimed] = split(shared, (each) => !!exclusive || peers.declarePrincipal(each));
-  const wanted = declared.all.filter((each) => !owned.exists(each) && !targets.frozen.has(principalKey(each)));
+export function differenceOf(goal: Goal, state: State, seen: Known, others: Declared): Difference {
+  const owned = new OwnedAssignments(state);
+  return { ...additions(goal, owned, seen, others), ...removals(goal, state, owned, seen, others) };
+}
 
-  const isOverLimit = own.length + dropped.length + foreign.length > maxRemovals;
-  await skippedAmong(operation, accountsIn([...wanted, ...foreign, ...(isOverLimit ? [...own, ...dropped] : [])]));
-  const isSkipped = ({ accountId }: Assignment): boolean => !!skipReason(operation, accountId);
-  const [skip, toAdd] = split(wanted, isSkipped);
-  const leaving = [...own, ...dropped, ...foreign.filter((each) => !isSkipped(each))];
-  const [undecided, certain] = split(leaving, targets.mayDeclare);
-  const isBlocked = revocations(operation, certain).length > maxRemovals;
-  const [postpone, remove] = split(certain, (each) => isBlocked && targets.deleted.has(principalKey(each)));
+function additions(
+  { args, adopt: mayAdopt, predecessor }: Goal,
+  owned: OwnedAssignments,
+  seen: Known,
+  others: Declared,
+): Pick<Difference, "add" | "adopt" | "refuse" | "skip"> {
+  const { declared, frozen } = seen.targets;
+  const wanted = declared.all.filter((each) => !owned.exists(each) && !frozen.has(principalKey(each)));
+  const [skip, reachable] = split(wanted, ({ accountId }) => !!seen.skipped[accountId]);
 
-  const existing = await existingAmong(scope, toAdd, listed, look);
-  const [adopt, refuse] = split(existing, (each) => mayTake(scope, each));
-  const found = new Set(existing);
-  const add = toAdd.filter((each) => !found.has(each));
-  return { add, adopt, refuse, skip, remove, undecided, handOver, postpone, unclaimed };
+  // AWS accepts the request for an assignment that exists, which gives a verdict on one that may still be under way.
+  const isDeletedFirst = predecessor?.isDeletedFirst && predecessor.args.permissionSetArn === args.permissionSetArn;
+  const ofThisRun = new AssignmentSet([
+    ...(seen.sent ?? []),
+    ...(isDeletedFirst ? new OwnedAssignments(predecessor.state).all : []),
+  ]);
+  const [existing, add] = split(
+    reachable,
+    (each) => !!isListed(seen, each) && !owned.owns(each) && !ofThisRun.has(each),
+  );
+
+  const isGivenUp = (each: Assignment): boolean =>
+    [scopes.offers, scopes.leaving].some(
+      (scope) => others.others(scope(args.permissionSetArn), keyOf(each)).length > 0,
+    );
+  const [adopt, refuse] = split(
+    existing,
+    (each) => mayAdopt || !!args.exclusive || owned.shared.has(each) || isGivenUp(each),
+  );
+  return { add, adopt, refuse, skip };
+}
+
+function removals(
+  goal: Goal,
+  { progress }: State,
+  owned: OwnedAssignments,
+  seen: Known,
+  others: Declared,
+): Omit<Difference, "add" | "adopt" | "refuse" | "skip"> {
+  const { permissionSetArn: setArn, exclusive, maxRemovals = Infinity } = goal.args;
+  const { targets, skipped } = seen;
+  const unlisted = new AssignmentSet(seen.drift?.unlisted);
+  const isUndeclared = (each: Assignment): boolean => !targets.declared.has(each);
+  const isAnothers = (each: Assignment): boolean => others.owner(theAssignment(setArn, each)) === "other";
+  const isStray = (each: Assignment): boolean => isUndeclared(each) && !isAnothers(each) && !unlisted.has(each);
+
+  const [leave, own] = split(owned.all.filter(isUndeclared), isAnothers);
+  const foreign = (exclusive && goal.intent !== "absent" ? (seen.takenOver ?? owned.foreign.all) : []).filter(
+    (each) => isStray(each) && !skipped[each.accountId],
+  );
+  const { dropped, awaited, unclaimed } = fateOfShared(goal, owned.shared.all.filter(isStray), others);
+
+  const [undecided, certain] = split([...own, ...dropped, ...foreign], targets.mayDeclare);
+  const isOverLimit = goal.intent !== "absent" && revocations(seen, certain).length > maxRemovals;
+  const [postpone, due] = split(certain, (each) => isOverLimit && targets.deleted.has(principalKey(each)));
+  const [disputed, nobodys] = split(due, (each) => others.owner(theAssignment(setArn, each)) === "unknown");
+  const refused = new AssignmentSet(progress?.refusals?.map(({ assignment }) => assignment));
+  const [abandon, remove] = split(nobodys, (each) => refused.has(each) && !!skipped[each.accountId]);
+  return { remove, leave, disputed, undecided, postpone, abandon, awaited, unclaimed };
+}
+
+/** For those that it kept for another resource, which no longer declares them. Only one resource may name a principal. */
+function fateOfShared(
+  { intent, args }: Goal,
+  shared: Assignment[],
+  others: Declared,
+): Record<"dropped" | "awaited" | "unclaimed", Assignment[]> {
+  if (intent === "absent" || args.exclusive) return { dropped: shared, awaited: [], unclaimed: [] };
+  const setArn = args.permissionSetArn;
+  const stageOf = (each: Assignment): string | undefined =>
+    others.others(scopes.principals(setArn), principalKey(each))[0]?.stage;
+  const unheld = shared.filter((each) => others.hasProgram && !others.others(scopes.leaving(setArn), keyOf(each))[0]);
+  const [unclaimed, named] = split(unheld, (each) => !stageOf(each));
+  const [awaited, dropped] = split(named, (each) => stageOf(each) === "announced");
+  return { dropped, awaited, unclaimed };
 }
 
 /** What is left in a closed account gives nobody access, so its removal does not count. */
-export function revocations({ aws }: AwsOperation, remove: Assignment[]): Assignment[] {
-  return remove.filter(({ accountId }) => !Organization.of(aws).inactiveState(accountId));
+export function revocations({ closed }: Pick<Seen, "closed">, assignments: Assignment[]): Assignment[] {
+  return assignments.filter(({ accountId }) => !closed.includes(accountId));
 }
 
-export function mayTake({ operation, set, owned, peers }: Scope, assignment: Assignment): boolean {
-  const { adopt, args, isCreate, resumed, replaced } = operation;
-  // The set's ID stays among the replaced ones for as long as the set exists, so it serves only the way back itself.
-  const isComingBack = (isCreate || resumed) && replaced.includes(idOnSet(set.arn));
-  return adopt || !!args.exclusive || isComingBack || owned.shared.has(assignment) || peers.offers(assignment);
-}
-
-async function existingAmong(
-  { operation: { aws }, set, owned }: Scope,
-  additions: Assignment[],
-  listed: Listed,
-  look: "fresh" | "budgeted" | "none",
-): Promise<Assignment[]> {
-  const unowned = additions.filter((each) => !owned.owns(each));
-  const unread = accountsIn(additions).filter((id) => !listed.in(id));
-  const amongHolders = async (client: typeof aws): Promise<string[]> => {
-    const holders = await set.accounts(client, "all", look === "fresh");
-    const ids = new Set(holders);
-    return unread.filter((id) => holders.mayBeIncomplete || ids.has(id));
-  };
-  if (unread.length > 0 && look === "fresh") await listed.readSettled(aws, await amongHolders(aws));
-  if (unread.length > 0 && look === "budgeted") {
-    await checkDrift(aws, async (client) => listed.read(client, await amongHolders(client), false));
-  }
-  return unowned.filter((each) => listed.has(each));
+/** `undefined` where it is not known. */
+export function isListed({ listed }: Pick<Lists, "listed">, assignment: Assignment): boolean | undefined {
+  const key = keyOf(assignment);
+  return listed[assignment.accountId]?.some((each) => keyOf(each) === key);
 }
 
 function split<T>(items: T[], test: (item: T) => boolean): [passed: T[], others: T[]] {

@@ -1,42 +1,46 @@
-import { perIdentity } from "../../aws/client/shared";
 import type { Aws } from "../../aws/client/aws";
-import { Directory } from "../../identitystore/principals";
-import { SECOND } from "../../reconcile/time/duration";
-import { printable } from "../../reconcile/text";
-import { identityStoreOf, onlyInstance } from "../api/instances";
-import type { Principal } from "../model/assignment";
-import { PATTERN } from "../model/fields";
+import { accountLabels } from "../../organizations/labels";
+import { instanceOf, setLabel } from "../model/arns";
+import { accountsIn, type Assignment, type Principal } from "../model/assignment";
+import { principalLabels } from "../principal-labels";
+import { coordinatorOf } from "../provisioning/coordinator";
+import { EXCLUSIONS, INCLUSIONS } from "./args";
+import type { Labels } from "./types";
 
-const PRINCIPAL_ID = new RegExp(`^${PATTERN.principalId}$`);
+/** The arguments that say who gets access, and where. A name would give away an ID that is secret, and the reverse. */
+const WHO = ["grants", "principals", "principalId"];
+const WHERE = ["grants", "targetId", ...INCLUSIONS, ...EXCLUSIONS];
 
-const unknownStoresOf = perIdentity(() => new Set<string | undefined>());
+export const hidesPrincipals = (secret: ReadonlySet<string>): boolean => WHO.some((name) => secret.has(name));
+export const hidesAccounts = (secret: ReadonlySet<string>): boolean => WHERE.some((name) => secret.has(name));
 
-/** Names principals for a message: `group Developers (<id>)`, or `group <id>` if the name cannot be had. Never fails. */
-export async function principalLabels(
+/** Stands for a principal's or an account's ID in a preview that does not know it yet. */
+export const NOT_KNOWN = "[not known yet]";
+
+export function isKnown({ principalId, accountId }: Assignment): boolean {
+  return principalId !== NOT_KNOWN && accountId !== NOT_KNOWN;
+}
+
+/** Looks up the names for these assignments. `setArn` is missing where a preview does not know it yet. Never fails. */
+export async function labelsFor(
   aws: Aws,
-  instanceArn: string | undefined,
-  principals: readonly Principal[],
-): Promise<(principal: Principal) => string> {
-  const directory = principals.length > 0 ? await directoryIfVisible(aws, instanceArn) : undefined;
-  await directory?.describe(
-    aws,
-    principals.filter(({ principalId }) => PRINCIPAL_ID.test(principalId)),
-  );
-  return (principal) => {
-    const { principalType, principalId } = principal;
-    const name = directory?.nameOf(principal);
-    const who = name ? `${printable(name)} (${principalId})` : printable(principalId);
-    return `${principalType.toLowerCase()} ${who}${directory?.isGone(principal) ? " (not in the directory)" : ""}`;
-  };
-}
-
-/** The directory of the instance, or of the only one. */
-export async function directoryOf(aws: Aws, instanceArn: string | undefined): Promise<Directory> {
-  return Directory.of(aws, await identityStoreOf(aws, instanceArn ?? (await onlyInstance(aws))));
-}
-
-async function directoryIfVisible(aws: Aws, instanceArn: string | undefined): Promise<Directory | undefined> {
-  const unknown = unknownStoresOf(aws);
-  if (unknown.has(instanceArn)) return undefined;
-  return directoryOf(aws.withTimeout(5 * SECOND), instanceArn).catch(() => void unknown.add(instanceArn));
+  secret: ReadonlySet<string>,
+  setArn: string | undefined,
+  assignments: readonly Assignment[],
+): Promise<Labels> {
+  const hasName = setArn && assignments.length > 0 && !secret.has("permissionSetArn");
+  const accountIds = accountsIn(assignments).filter((id) => id !== NOT_KNOWN);
+  const [name, principal, account] = await Promise.all([
+    hasName && coordinatorOf(aws, setArn).quotedName(aws),
+    hidesPrincipals(secret)
+      ? ({ principalType }: Principal) => `${principalType.toLowerCase()} [secret]`
+      : principalLabels(aws, setArn && instanceOf(setArn), assignments),
+    hidesAccounts(secret) ? () => "[secret]" : accountLabels(aws, accountIds),
+  ]);
+  const set = name
+    ? `permission set ${name}`
+    : setArn
+      ? setLabel({ permissionSetArn: setArn })
+      : "the new permission set";
+  return { set, principal, account };
 }

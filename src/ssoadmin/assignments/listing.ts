@@ -2,23 +2,19 @@ import { perIdentity } from "../../aws/client/shared";
 import type { Aws, Listing } from "../../aws/client/aws";
 import { SECOND } from "../../reconcile/time/duration";
 import { inParallel } from "../../reconcile/time/in-parallel";
+import { LAG } from "../../reconcile/time/lag";
 import { ensure, Memo } from "../../reconcile/memo";
 import { listAssignmentsIn, readGroupAssignments } from "../api/assignments";
 import { instanceOf } from "../model/arns";
 import { accountsIn, keyOf, toGrants, type Assignment } from "../model/assignment";
-import type { PermissionSetCoordinator } from "../provisioning/coordinator";
+import type { Coordinator } from "../provisioning/coordinator";
+import type { Lists } from "./types";
 
 /** A group may have far more assignments than the stack has, so a page of its list is read for this many asked about. */
 const ASKED_PER_PAGE = 5;
-/** An assignment is believed to be gone only if it is still missing this long after the command first looked. */
-const LISTING_LAG = 2 * SECOND;
 
 /** The command's latest list of each set in each account. */
-class AccountListings extends Memo {
-  firstReadAt?: number;
-}
-
-const accountListingsOf = perIdentity(() => new AccountListings());
+const accountListingsOf = perIdentity((): { lists: Memo; firstReadAt?: number } => ({ lists: new Memo() }));
 
 const groupListingsOf = perIdentity(() => new Map<string, GroupListing>());
 
@@ -52,7 +48,7 @@ class GroupListing {
 }
 
 /** Those of the assignments that their groups' own lists do not show. Not for use after a write. */
-export async function unconfirmed(aws: Aws, setArn: string, assignments: Assignment[]): Promise<Assignment[]> {
+async function unconfirmed(aws: Aws, setArn: string, assignments: Assignment[]): Promise<Assignment[]> {
   const confirmed = new Set<string>();
   for (const { accountIds, ...principal } of toGrants(assignments)) {
     // A user's list also has what comes through groups, which is not the same thing.
@@ -70,15 +66,21 @@ export async function unconfirmed(aws: Aws, setArn: string, assignments: Assignm
 export class Listed {
   private readonly byAccount = new Map<string, Assignment[]>();
   private readonly keys = new Set<string>();
+  private readonly asked = new Set<string>();
   /** Accounts whose list AWS left out of its answer, although they may hold the set. */
   readonly unclear = new Set<string>();
   /** `readAll` got an answer without the list of the set's accounts. */
   mayLackAccounts = false;
 
-  constructor(private readonly set: PermissionSetCoordinator) {}
+  constructor(private readonly set: Coordinator) {}
 
   get all(): Assignment[] {
     return [...this.byAccount.values()].flat();
+  }
+
+  get lists(): Lists {
+    const listed = Object.fromEntries([...this.byAccount].filter(([id]) => !this.unclear.has(id)));
+    return { listed, unanswered: [...this.asked].filter((id) => !listed[id]) };
   }
 
   /** `undefined` where it is not known. */
@@ -91,46 +93,45 @@ export class Listed {
     return this.unclear.has(accountId) ? undefined : this.byAccount.get(accountId);
   }
 
-  /** Unless it must be `fresh`, a list that the command has read before will do. */
-  async read(aws: Aws, accountIds: readonly string[], fresh = true): Promise<this> {
+  async read(aws: Aws, accountIds: readonly string[]): Promise<this> {
     const { set } = this;
     const listings = accountListingsOf(aws);
+    for (const id of accountIds) this.asked.add(id);
     await inParallel(accountIds, 10, async (accountId) => {
       listings.firstReadAt ??= aws.deadline.clock.now();
       const load = (): Promise<Listing<Assignment>> => listAssignmentsIn(aws, set.arn, accountId);
-      const found = await listings[fresh ? "renew" : "get"](`${set.arn} ${accountId}`, load);
-      const holders = found.mayBeIncomplete && (await set.accounts(aws, "all", fresh));
+      const found = await listings.lists[aws.fresh ? "renew" : "get"](`${set.arn} ${accountId}`, load);
+      const holders = found.mayBeIncomplete && (await set.accounts(aws, "all"));
       this.unclear[holders && (holders.mayBeIncomplete || holders.includes(accountId)) ? "add" : "delete"](accountId);
       for (const earlier of this.byAccount.get(accountId) ?? []) this.keys.delete(keyOf(earlier));
       for (const assignment of found) this.keys.add(keyOf(assignment));
       this.byAccount.set(accountId, found);
-      set.foundUnassigned[found.length === 0 ? "add" : "delete"](accountId);
     });
     return this;
   }
 
   /** Reads every account that holds the set. */
-  async readAll(aws: Aws, fresh: boolean): Promise<void> {
-    const accountIds = await this.set.accounts(aws, "all", fresh);
-    this.mayLackAccounts = !!accountIds.mayBeIncomplete && !this.set.isUnassigned;
-    await this.read(aws, accountIds, fresh);
+  async readAll(aws: Aws): Promise<this> {
+    const accountIds = await this.set.accounts(aws, "all");
+    this.mayLackAccounts = !!accountIds.mayBeIncomplete && !this.set.facts.isUnassigned;
+    return this.read(aws, accountIds);
   }
 
   /** Reads once the removals that this command may have begun in the accounts are over. */
   async readSettled(aws: Aws, accountIds: readonly string[]): Promise<this> {
-    for (const accountId of accountIds) await this.set.withRoleLock(aws, accountId, async () => undefined);
+    for (const accountId of accountIds) await this.set.writes.withRoleLock(aws, accountId, async () => undefined);
     return this.read(aws, accountIds);
   }
 
   /** Reads enough to show which of these are missing, and looks twice for those. Not for use after a write. */
   async verify(aws: Aws, assignments: Assignment[]): Promise<void> {
     const unread = assignments.filter(({ accountId }) => !this.byAccount.has(accountId));
-    await this.read(aws, accountsIn(await unconfirmed(aws, this.set.arn, unread)), false);
+    await this.read(aws, accountsIn(await unconfirmed(aws, this.set.arn, unread)));
     const missing = assignments.filter((each) => this.has(each) === false);
     if (missing.length === 0) return;
     const sinceFirst = aws.deadline.clock.now() - accountListingsOf(aws).firstReadAt!;
-    await aws.deadline.pause(Math.max(0, LISTING_LAG - sinceFirst));
-    await this.read(aws, accountsIn(missing));
+    await aws.deadline.pause(Math.max(0, LAG.assignmentList - sinceFirst));
+    await this.read(aws.cached(false), accountsIn(missing));
   }
 
   /** Whether it was looked for and not seen, be the answer clear or not. */
@@ -140,10 +141,6 @@ export class Listed {
 }
 
 /** `undefined` if AWS's answer leaves it open. */
-export async function isListed(
-  aws: Aws,
-  set: PermissionSetCoordinator,
-  assignment: Assignment,
-): Promise<boolean | undefined> {
+export async function isListed(aws: Aws, set: Coordinator, assignment: Assignment): Promise<boolean | undefined> {
   return (await new Listed(set).read(aws, [assignment.accountId])).has(assignment);
 }

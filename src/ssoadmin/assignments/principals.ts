@@ -1,12 +1,13 @@
-import type { AwsOperation } from "../../aws/resource";
+import type { Aws } from "../../aws/client/aws";
 import type { Directory } from "../../identitystore/principals";
 import { printable } from "../../reconcile/text";
 import { instanceOf } from "../model/arns";
 import { principalKey, toGrants, type Principal } from "../model/assignment";
-import type { AssignmentsState, NamedPrincipal, OwnedAssignments } from "../model/owned-assignments";
-import type { Args, PrincipalArgs } from "./args";
-import { hidesPrincipals } from "./assignment-labels";
-import { directoryOf } from "./labels";
+import type { NamedPrincipal, OwnedAssignments } from "../model/owned-assignments";
+import { directoryOf } from "../principal-labels";
+import type { PrincipalArgs } from "./args";
+import { hidesPrincipals } from "./labels";
+import type { Goal } from "./types";
 
 /** Turns the program's principals into IDs, and collects what there is to say about them, as whole sentences. */
 export class PrincipalSelection {
@@ -18,20 +19,22 @@ export class PrincipalSelection {
   readonly frozen = new Set<string>();
   readonly deleted = new Set<string>();
 
-  /** With `fresh`, a name that matches nobody is looked for again. */
   constructor(
-    private readonly operation: AwsOperation<Args>,
+    private readonly aws: Aws,
+    private readonly goal: Goal,
     private readonly owned: OwnedAssignments,
-    private readonly fresh: boolean,
   ) {}
 
   /** `undefined` for a name that is missing, and nobody for a principal that has been deleted. */
   async select({ type: principalType, id, name = "" }: PrincipalArgs): Promise<Principal[] | undefined> {
     if (id !== undefined) return [{ principalType, principalId: id }];
-    const { aws, args, unknown } = this.operation;
+    const {
+      aws,
+      goal: { args, unknown },
+    } = this;
     const find = async (instanceArn: string | undefined): Promise<[Directory, string | undefined]> => {
       const directory = await directoryOf(aws, instanceArn);
-      return [directory, await directory.find(aws, principalType, name, this.fresh)];
+      return [directory, await directory.find(aws, principalType, name, aws.fresh)];
     };
     // Until the set is known its instance is a guess, and the name can stand in for the ID.
     const [directory, principalId] = unknown.has("permissionSetArn")
@@ -76,7 +79,7 @@ export class PrincipalSelection {
     if (directory.isGone(principal)) return `It was deleted, so ${id} keeps no assignment. Take it out of the program.`;
     const name = directory.nameOf(principal);
     const keeps = `${id} keeps its assignments, and gets no new one.`;
-    if (name && !hidesPrincipals(this.operation))
+    if (name && !hidesPrincipals(this.goal.secret))
       return `It is now named "${printable(name)}". ${keeps} Correct the name in the program.`;
     const action = `identitystore:Describe${principal.principalType === "GROUP" ? "Group" : "User"}`;
     const why = name ? "It was renamed." : `Whether it was deleted or renamed could not be read with \`${action}\`.`;
@@ -88,7 +91,10 @@ export class PrincipalSelection {
    * principals that the resource holds and that nothing else in that run accounts for.
    */
   private async unaccountedFor(directory: Directory, { type, name }: PrincipalArgs): Promise<Principal[]> {
-    const { aws, prior } = this.operation;
+    const {
+      aws,
+      goal: { prior },
+    } = this;
     const before = prior?.principals?.filter((each) => each.type === type) ?? [];
     if (!before.some((each) => each.name === name)) return [];
     const ids = await Promise.all(before.map(async (each) => each.id ?? directory.find(aws, type, each.name!)));
@@ -100,11 +106,14 @@ export class PrincipalSelection {
 
   /** For a replacement: whom the name stood for in the resource that it replaces, if that principal has been deleted. */
   private async deletedBefore(directory: Directory, { type, name }: PrincipalArgs): Promise<Principal[]> {
-    const { aws, args, isCreate, predecessor } = this.operation;
+    const {
+      aws,
+      goal: { args, isCreate, predecessor },
+    } = this;
     if (!isCreate || !predecessor) return [];
     const from = predecessor.args.permissionSetArn;
     if (instanceOf(from) !== instanceOf(args.permissionSetArn ?? from)) return [];
-    const { names = [] } = predecessor.privateState as AssignmentsState;
+    const { names = [] } = predecessor.state;
     const named = names.filter((each) => each.principalType === type && each.name === name);
     await directory.describe(aws, named);
     return named.filter((each) => directory.isGone(each));
@@ -115,6 +124,6 @@ export class PrincipalSelection {
   }
 
   private shown({ principalId }: Principal): string {
-    return hidesPrincipals(this.operation) ? "[secret]" : principalId;
+    return hidesPrincipals(this.goal.secret) ? "[secret]" : principalId;
   }
 }

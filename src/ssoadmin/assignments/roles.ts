@@ -1,34 +1,62 @@
-import { checkDrift } from "../../aws/client/reader";
-import type { AwsOperation } from "../../aws/resource";
-import { skipReason } from "../../organizations/skipped-accounts";
-import { accountsIn, AssignmentSet, type Assignment } from "../model/assignment";
-import { PermissionSetCoordinator } from "../provisioning/coordinator";
-import type { RoleLosses } from "./access-diff";
-import { Listed } from "./listing";
-import { Peers } from "./peers";
+import type { Declared } from "../../reconcile/declarations";
+import { accountsIn, AssignmentSet, byAccount, keyOf, type Assignment } from "../model/assignment";
+import { assignmentsOfOthers, scopes } from "../model/declarations";
+import { OwnedAssignments } from "../model/owned-assignments";
+import { isListed, type Difference } from "./difference";
+import type { Lists, Seen, State } from "./types";
 
-/** Where these removals take the set's role with them. The resource itself keeps an assignment in `keptAccounts`. */
-export async function roleLosses(
-  operation: AwsOperation,
+/*
+ * An account that loses its last assignment loses the set's role, and gets it back under another ARN. So that assignment
+ * is removed only after a new one is there: one of the resource's own, or else one that another resource declares.
+ */
+
+export interface Roles {
+  /** Where a new assignment keeps the role: that one, and the removal that has to wait for it. */
+  kept: { by: Assignment; isForOther: boolean; last: Assignment }[];
+  /** Accounts that lose the role, and those that may, because their assignments could not be read. */
+  lost: string[];
+  unchecked: string[];
+}
+
+/** The accounts that lose an assignment, and keep none that the resource has. */
+export function accountsAtRisk(
+  state: State,
+  seen: Pick<Seen, "listed" | "skipped" | "drift">,
+  difference: Difference,
+): string[] {
+  const { remove, disputed, adopt, refuse } = difference;
+  if (remove.length + disputed.length === 0) return [];
+  const owned = new OwnedAssignments(state);
+  const going = new AssignmentSet([...remove, ...disputed, ...(seen.drift?.lost ?? [])]);
+  const staying = owned.all.filter((each) => owned.exists(each) && !going.has(each) && isListed(seen, each) !== false);
+  const safe = new Set(accountsIn([...staying, ...adopt, ...refuse]));
+  return accountsIn([...remove, ...disputed]).filter((id) => !safe.has(id) && !seen.skipped[id]);
+}
+
+/** `remove` is all that is to go from the accounts that are `atRisk`, and `add` is what the resource assigns. */
+export function rolesAfter(
   setArn: string,
-  remove: Assignment[],
-  keptAccounts: ReadonlySet<string>,
-): Promise<RoleLosses> {
-  const peers = new Peers(operation, setArn);
-  const isSafe = (id: string): boolean => keptAccounts.has(id) || peers.additionsIn(id).length > 0;
-  const atRisk = accountsIn(remove)
-    .filter((id) => !isSafe(id) && !skipReason(operation, id))
-    .sort();
-  const listed = new Listed(PermissionSetCoordinator.of(operation.aws, setArn));
-  await checkDrift(operation.aws, (aws) => listed.read(aws, atRisk, false));
-  const leaving = new AssignmentSet(remove);
-  const emptied = atRisk.filter((id) => {
-    const there = listed.in(id) ?? [];
-    return there.length > 0 && there.every((each) => leaving.has(each) || peers.remove(each));
-  });
-  return {
-    certain: emptied.filter((id) => !peers.needRole(id)),
-    contingent: emptied.filter((id) => peers.needRole(id)),
-    unchecked: atRisk.filter((id) => !listed.in(id) && !peers.needRole(id)),
-  };
+  atRisk: string[],
+  { add, remove }: Pick<Difference, "add" | "remove">,
+  lists: Lists,
+  others: Declared,
+): Roles {
+  const roles: Roles = { kept: [], lost: [], unchecked: [] };
+  if (atRisk.length === 0) return roles;
+  const [additions, removals, theirs] = [byAccount(add), byAccount(remove), assignmentsOfOthers(others, setArn)];
+  const going = new AssignmentSet(remove);
+  const stays = (each: Assignment): boolean =>
+    !going.has(each) && !others.others(scopes.leaving(setArn), keyOf(each))[0];
+
+  for (const accountId of atRisk.toSorted()) {
+    const [there, declared = []] = [lists.listed[accountId], theirs.get(accountId)];
+    const last = removals.get(accountId)?.find((each) => isListed(lists, each) !== false);
+    if (!last || (there ? there.some(stays) : declared.some(({ isHeld }) => isHeld))) continue;
+    // One that its resource holds and AWS does not list was revoked by hand, and stays so.
+    const [own, other] = [additions.get(accountId)?.[0], declared.find(({ isHeld }) => !isHeld)?.assignment];
+    if (own ?? other) roles.kept.push({ by: (own ?? other)!, isForOther: !own, last });
+    else if (there) roles.lost.push(accountId);
+    else if (lists.unanswered.includes(accountId)) roles.unchecked.push(accountId);
+  }
+  return roles;
 }

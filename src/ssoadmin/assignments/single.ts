@@ -1,167 +1,148 @@
-import { checkDrift } from "../../aws/client/reader";
+import { z } from "zod";
 import { absent } from "../../aws/errors";
-import type { AwsOperation } from "../../aws/resource";
-import { Organization } from "../../organizations/organization";
-import { planOf, type Change } from "../../reconcile/plan";
-import type { Claim } from "../../reconcile/declarations";
-import type { ObserveOptions, Reconciler, Snapshot } from "../../reconcile/resource";
-import { idOnSet, type OnSet } from "../model/arns";
-import { AssignmentSet, byAccount, keyOf, type Assignment, type Principal } from "../model/assignment";
-import { claimKeys } from "../model/claims";
-import { PermissionSetCoordinator } from "../provisioning/coordinator";
-import { checkPolicies } from "../provisioning/policy-check";
-import { missingSet } from "../resources/on-set";
-import { accessDiff, deletionNotice, outsideNotice, roleNotices } from "./access-diff";
-import { labelsFor, NOT_KNOWN } from "./assignment-labels";
-import { assignOrDefer } from "./deferral";
-import { Listed, unconfirmed } from "./listing";
-import { Peers } from "./peers";
-import { roleLosses } from "./roles";
-import { unassign } from "./writes";
+import type { AwsGoal, AwsResource } from "../../aws/resource";
+import { idOnSet, parseId, setLabel, type OnSet } from "../model/arns";
+import { keyOf, toGrants, type Assignment, type Principal } from "../model/assignment";
+import * as fields from "../model/fields";
+import { belongsToSet } from "../on-set";
+import { coordinatorOf } from "../provisioning/coordinator";
+import { isListed } from "./difference";
+import { labelsFor, NOT_KNOWN } from "./labels";
+import { Listed } from "./listing";
+import { observeAssignments } from "./observe";
+import { planAssignments } from "./plan";
+import { runAssignments } from "./run";
+import { recordAssignments } from "./state";
+import { declarationsOf, resolveTargets } from "./targets";
+import type { AssignmentsTypes, Goal, State } from "./types";
 
-export interface Args extends OnSet, Principal {
+interface Args extends OnSet, Principal {
   targetId: string;
   targetType: "AWS_ACCOUNT";
 }
 
-export interface Private {
-  /** Its create left the request to a later step of that run, which may not have come. */
+/** This is a stored format. With neither mark, the assignment exists. */
+interface SingleState {
+  /** It is this resource's, and may not exist. */
   deferred?: true;
+  /** It has not been made, as in an account that is closed or ignored. */
+  unassigned?: true;
+  progress?: State["progress"];
 }
 
-export interface Observed {
-  /** `undefined` if AWS's answer leaves it open. */
-  isAssigned: boolean | undefined;
-  remarks?: Change[];
-  /** A plain `up` leaves it missing, since it may have been revoked on purpose. */
-  isLeftAlone?: boolean;
+interface Types extends Omit<AssignmentsTypes, "args" | "state"> {
+  args: Args;
+  state: SingleState;
 }
 
-export function assignmentOf({ principalType, principalId = NOT_KNOWN, targetId = NOT_KNOWN }: Args): Assignment {
+type SingleGoal = AwsGoal<Args, SingleState>;
+
+/** One principal in one account: an `AccountAssignments` with a list of one. */
+export const accountAssignment: AwsResource<Types> = {
+  ...belongsToSet<Types>(
+    {
+      schema: {
+        arguments: {
+          principalId: fields.principalId,
+          principalType: fields.principalType,
+          targetId: fields.accountId,
+          targetType: z
+            .literal("AWS_ACCOUNT", 'it must be "AWS_ACCOUNT". For an OU, use AccountAssignments.')
+            .default("AWS_ACCOUNT"),
+        },
+        replaceOnChanges: ["principalId", "principalType", "targetId"],
+        equals: { principalId: (a, b) => a?.toLowerCase() === b?.toLowerCase() },
+        mayBeUnknown: ["permissionSetArn", "instanceArn", "principalId", "targetId"],
+      },
+      label,
+      storesLabel: true,
+      parseId(id) {
+        const { principalId, accountId } = fields.PATTERN;
+        const parts = { principalId, principalType: "GROUP|USER", targetId: accountId, targetType: "AWS_ACCOUNT" };
+        return { args: parseId(id, parts) as Args, state: {} };
+      },
+    },
+    {
+      async fullLabel(args, secret, { aws }) {
+        if (!args.principalType || !args.principalId || !args.targetId) return label(args);
+        const assignment = assignmentOf(args as Args);
+        const { principal, set, account } = await labelsFor(aws, secret, args.permissionSetArn, [assignment]);
+        return `the assignment of ${principal(assignment)} to ${set} in ${account(assignment.accountId)}`;
+      },
+    },
+  ),
+
+  async declares(goal, state, { aws }) {
+    const [list, owned] = asList(goal, state);
+    const key = keyOf(assignmentOf(goal.args));
+    const declarations = declarationsOf(list, owned, await resolveTargets(aws, list, owned));
+    return declarations.map((each) => (each.key === key ? { ...each, unique: { what: "this assignment" } } : each));
+  },
+
+  async observe(goal, state, reader, others) {
+    const seen = await observeAssignments(...asList(goal, state), reader, others);
+    if (!seen || goal.intent !== "as found") return seen;
+    const listed = new Listed(coordinatorOf(reader.aws, goal.args.permissionSetArn));
+    return listed.read(reader.aws, [goal.args.targetId]).then(({ lists }) => ({ ...seen, ...lists }), absent);
+  },
+  plan: (goal, state, seen, others) => planAssignments(...asList(goal, state), seen, others),
+  run: runAssignments,
+
+  record(goal, state, event) {
+    if (goal.intent === "as found") return state;
+    const { held, doubtful, progress = {} } = recordAssignments(...asList(goal, state), event);
+    return { ...(!held?.length && (doubtful ? { deferred: true } : { unassigned: true })), progress };
+  },
+
+  read(goal, _state, seen) {
+    const { intent, args, unknown, isCreate } = goal;
+    const isThere = intent === "as found" ? !!seen && !!isListed(seen, assignmentOf(args)) : !seen?.drift?.lost.length;
+    return {
+      id: unknown.size > 0 ? undefined : idOf(args),
+      // Whether a create finds it there already is for the plan to say.
+      args: seen && isThere && !isCreate ? args : undefined,
+      outputs: {},
+    };
+  },
+};
+
+function label({ principalType, principalId, targetId = "an account", ...set }: Partial<Args>): string {
+  const who = [principalType?.toLowerCase(), principalId].filter(Boolean).join(" ") || "a principal";
+  return `the assignment of ${who} to ${setLabel(set)} in ${targetId}`;
+}
+
+function idOf({ permissionSetArn, principalId, principalType, targetId, targetType }: Args): string {
+  return idOnSet(permissionSetArn, principalId, principalType, targetId, targetType);
+}
+
+function assignmentOf({ principalType, principalId = NOT_KNOWN, targetId = NOT_KNOWN }: Args): Assignment {
   return { principalType, principalId, accountId: targetId };
 }
 
-/** The operations of an `AccountAssignment`. */
-export class SingleAssignmentReconciler implements Reconciler<Args, Private, Observed> {
-  private readonly assignment: Assignment;
-  private readonly set: PermissionSetCoordinator;
-  private readonly peers: Peers;
-  private isHeld: boolean;
-  private deferred?: true;
+function asList(goal: SingleGoal, state: SingleState): [Goal, State] {
+  const { args, prior, predecessor, unknown, adopt, replaced, resumed } = goal;
+  const list: Goal = {
+    ...goal,
+    args: listArguments(args),
+    prior: undefined,
+    unknown: new Map([...unknown].filter(([name]) => name === "permissionSetArn")),
+    adopt: adopt || (unknown.size === 0 && replaced.includes(idOf(args))),
+    predecessor: predecessor && {
+      ...predecessor,
+      args: listArguments(predecessor.args),
+      state: listState(predecessor.args, predecessor.state),
+    },
+  };
+  // Until the operation has recorded something, the marks are those of the last run, whose request may be unanswered.
+  const stored: SingleState = !prior ? { unassigned: true } : resumed ? { deferred: true, ...state } : state;
+  return [list, listState(args, state.progress ? state : stored)];
+}
 
-  constructor(private readonly operation: AwsOperation<Args, Private>) {
-    this.assignment = assignmentOf(operation.args);
-    this.set = PermissionSetCoordinator.of(operation.aws, operation.args.permissionSetArn ?? "");
-    this.peers = new Peers(operation, this.set.arn);
-    this.isHeld = operation.prior !== undefined;
-    this.deferred = operation.privateState.deferred;
-  }
+function listArguments(args: Args): Goal["args"] {
+  const { principalType: type, principalId: id, accountId } = assignmentOf(args);
+  return { permissionSetArn: args.permissionSetArn, principals: [{ type, id }], accountIds: [accountId] };
+}
 
-  claims(): Claim[] {
-    const { assignment, peers, set, operation } = this;
-    if (operation.prior || operation.isCreate) {
-      peers.publish({
-        holds: (other) => this.isHeld && keyOf(other) === keyOf(assignment),
-        additions: byAccount(this.isHeld ? [] : [assignment]),
-        removals: new AssignmentSet(),
-      });
-    }
-    const own = claimKeys.assignment(set.arn, assignment);
-    return peers
-      .claims([assignment])
-      .map((each) => (each.key === own ? { ...each, unique: { what: "this assignment" } } : each));
-  }
-
-  async observe({ purpose }: ObserveOptions): Promise<Observed | undefined> {
-    const { assignment, set, peers, operation } = this;
-    const { aws, isCreate, resumed, adopt } = operation;
-    if (purpose === "delete") {
-      const notice =
-        !peers.spare(assignment) && deletionNotice(await labelsFor(operation, set.arn, [assignment]), [assignment]);
-      return { isAssigned: true, remarks: planOf(notice) };
-    }
-    if (purpose === "preview" && !isCreate) return this.previewUpdate();
-    if (purpose === "preview") {
-      const observed = await this.previewCreate();
-      const missing = await checkPolicies(operation, set, { accountIds: [assignment.accountId] });
-      return { ...observed, remarks: planOf(observed.remarks, missing) };
-    }
-    if (purpose === "apply" && !isCreate && !resumed && !operation.privateState.deferred) return { isAssigned: true };
-    if (isCreate && set.assignedIn?.has(assignment.accountId) === false) return { isAssigned: false };
-    if (purpose === "refresh" && (await unconfirmed(aws, set.arn, [assignment])).length === 0)
-      return { isAssigned: true };
-    const listed = await new Listed(set).readSettled(aws, [assignment.accountId]).catch(absent);
-    // AWS accepts the request for an assignment that exists, which is all it takes when another resource offers it.
-    if (isCreate && !adopt && listed && peers.offers(assignment)) return { isAssigned: false };
-    return listed && { isAssigned: purpose === "refresh" ? listed.has(assignment) : !!listed.has(assignment) };
-  }
-
-  read(observed: Observed | undefined): Snapshot<Args, Private> {
-    const { args, unknown } = this.operation;
-    const { principalId, principalType, targetId, targetType } = args;
-    return {
-      id: unknown.size > 0 ? undefined : idOnSet(this.set.arn, principalId, principalType, targetId, targetType),
-      args: observed && observed.isAssigned !== false ? args : undefined,
-      outputs: {},
-      privateState: observed?.isAssigned ? {} : { deferred: this.deferred },
-      isOutdated: this.deferred,
-      unconfirmed: observed && observed.isAssigned === undefined ? ["targetType"] : undefined,
-    };
-  }
-
-  plan(observed: Observed | undefined): Change[] {
-    const { operation, set, assignment } = this;
-    if (!observed) return [missingSet(set.arn)];
-    if (observed.isAssigned || observed.isLeftAlone) return [];
-    const run = async (): Promise<"final"> => {
-      await set.beforeAssigning(operation.aws);
-      this.deferred = (await assignOrDefer(operation, set, assignment)) === "deferred" || undefined;
-      this.isHeld = true;
-      return "final";
-    };
-    return planOf(observed.remarks, { kind: "write", key: "assign", summary: "assign", run });
-  }
-
-  /** The request is sent without a read: a stale one must not leave access in place. */
-  planDelete(observed: Observed | undefined): Change[] {
-    const run = (): Promise<"final"> => unassign(this.operation, this.set, this.assignment).then(() => "final");
-    return planOf(observed?.remarks, { kind: "write", key: "remove", summary: "remove the assignment", run });
-  }
-
-  private async previewUpdate(): Promise<Observed> {
-    const { assignment, operation } = this;
-    if (operation.resumed || this.deferred) return { isAssigned: true };
-    const listed = new Listed(this.set);
-    await checkDrift(operation.aws, (aws) => listed.verify(aws, [assignment]));
-    return { isAssigned: listed.has(assignment) ?? true, isLeftAlone: true };
-  }
-
-  private async previewCreate(): Promise<Observed> {
-    const { assignment, peers, operation } = this;
-    const { aws, args, unknown, isDryRun, predecessor } = operation;
-    if (!isDryRun) return { isAssigned: false };
-    const listed = new Listed(this.set);
-    if (unknown.size === 0) await checkDrift(aws, (client) => listed.read(client, [assignment.accountId], false));
-    const exists = !!listed.has(assignment);
-    const labels = await labelsFor(operation, args.permissionSetArn, [assignment]);
-    const outside = [assignment.accountId].filter((id) => Organization.of(aws).isOutside(id));
-    const remarks = planOf(!exists && accessDiff(labels, [assignment], []), outsideNotice(labels, outside));
-    if (predecessor) remarks.push(...(await this.losses(predecessor.args, predecessor.isDeletedFirst)));
-    return { isAssigned: exists && !peers.offers(assignment), remarks };
-  }
-
-  /** The engine deletes what a replacement replaces without asking for a plan, so this is the place to show that. */
-  private async losses(old: Args, isDeletedFirst: boolean): Promise<Change[]> {
-    const { operation } = this;
-    const [lost, from] = [assignmentOf(old), old.permissionSetArn];
-    if (new Peers(operation, from).declare(lost)) return [];
-    const labels = await labelsFor(operation, from, [lost]);
-    const kept = new Set(from === this.set.arn && !isDeletedFirst ? [this.assignment.accountId] : []);
-    // A final delete comes after every other resource's create.
-    const { contingent, ...roles } = await roleLosses(operation, from, [lost], kept);
-    return planOf(
-      accessDiff(labels, [], [lost]),
-      roleNotices(labels, isDeletedFirst ? { contingent, ...roles } : roles),
-    );
-  }
+function listState(args: Args, { deferred, unassigned, progress }: SingleState): State {
+  return unassigned ? { progress } : { [deferred ? "doubtful" : "held"]: toGrants([assignmentOf(args)]), progress };
 }

@@ -1,29 +1,14 @@
-import type { AwsOperation } from "../../aws/resource";
+import type { Aws } from "../../aws/client/aws";
 import { AccountSelection } from "../../organizations/selection";
+import { ALL, type Declaration } from "../../reconcile/declarations";
 import { isContainer } from "../../reconcile/schema";
-import { AssignmentSet, principalKey, type Assignment, type Principal } from "../model/assignment";
-import type { NamedPrincipal, OwnedAssignments } from "../model/owned-assignments";
+import { AssignmentSet, keyOf, principalKey, type Assignment, type Principal } from "../model/assignment";
+import { scopes, type AssignmentClaim } from "../model/declarations";
+import { OwnedAssignments } from "../model/owned-assignments";
 import { GRANT_ARGUMENTS, INCLUSIONS, type Args, type GrantArgs } from "./args";
-import { hidesAccounts } from "./assignment-labels";
+import { hidesAccounts, hidesPrincipals } from "./labels";
 import { PrincipalSelection } from "./principals";
-
-/** What the arguments of an `AccountAssignments` come to. */
-export interface Targets {
-  /** One principal's assignments come together, so that requests side by side differ in account. */
-  declared: AssignmentSet;
-  /** Whether one that is not among them may yet turn out to be, once all is known. */
-  mayDeclare(assignment: Assignment): boolean;
-  /** The parts of the arguments that a preview does not know yet. */
-  unknown: string[];
-  /** Sentences about names that match nothing, about those that match too much, and about the rest. */
-  missing: string[];
-  ambiguous: string[];
-  warnings: string[];
-  names: NamedPrincipal[];
-  /** See `PrincipalSelection`. */
-  frozen: ReadonlySet<string>;
-  deleted: ReadonlySet<string>;
-}
+import type { Goal, State, Targets } from "./types";
 
 interface ResolvedGrant {
   principals: Principal[];
@@ -32,16 +17,13 @@ interface ResolvedGrant {
   hasMoreAccounts: boolean;
 }
 
-/** With `fresh`, names that match nothing are looked for again. */
-export async function resolveTargets(
-  operation: AwsOperation<Args>,
-  owned: OwnedAssignments,
-  fresh: boolean,
-): Promise<Targets> {
-  const accounts = new AccountSelection(operation.aws, { fresh, isSecret: hidesAccounts(operation) });
-  const people = new PrincipalSelection(operation, owned, fresh);
+/** A goal that is not to be present declares nothing. A fresh read looks again for the names that matched nothing. */
+export async function resolveTargets(aws: Aws, goal: Goal, state: State): Promise<Targets> {
+  const owned = new OwnedAssignments(state);
+  const accounts = new AccountSelection(aws, { fresh: aws.fresh, isSecret: hidesAccounts(goal.secret) });
+  const people = new PrincipalSelection(aws, goal, owned);
   const unknown: string[] = [];
-  const given: Args = { ...operation.partlyKnown, ...operation.args };
+  const given: Partial<Args> = goal.intent === "present" ? { ...Object.fromEntries(goal.unknown), ...goal.args } : {};
   const top = knownPart(given, "", unknown);
 
   async function resolve(grant: GrantArgs, prefix: string): Promise<ResolvedGrant> {
@@ -90,6 +72,25 @@ export async function resolveTargets(
     frozen: people.frozen,
     deleted: people.deleted,
   };
+}
+
+export function declarationsOf({ args, secret }: Goal, state: State, { declared }: Targets): Declaration[] {
+  const { permissionSetArn: setArn, exclusive } = args;
+  const owned = new OwnedAssignments(state);
+  const describe = ({ principalType, principalId, accountId }: Assignment): string =>
+    `the assignment of ${principalType.toLowerCase()} ${hidesPrincipals(secret) ? "[secret]" : principalId} in ${hidesAccounts(secret) ? "[secret]" : accountId}`;
+  const claim = (scope: string, assignment: Assignment, isHeld: boolean): Declaration => ({
+    scope,
+    key: keyOf(assignment),
+    value: { assignment, isHeld } satisfies AssignmentClaim,
+  });
+  const scope = scopes.assignments(setArn);
+  return [
+    ...(exclusive ? [{ scope, key: ALL, unique: { what: "all assignments of the set" } }] : []),
+    ...declared.all.map((each) => ({ ...claim(scope, each, owned.exists(each)), member: describe(each) })),
+    ...owned.all.filter((each) => !declared.has(each)).map((each) => claim(scopes.leaving(setArn), each, true)),
+    ...owned.shared.all.map((each) => claim(scopes.offers(setArn), each, false)),
+  ];
 }
 
 function mayDeclare(grants: ResolvedGrant[]): Targets["mayDeclare"] {

@@ -1,5 +1,7 @@
 import { ALL, UNRESOLVED, type Declaration, type Declared, type Thing } from "../../reconcile/declarations";
-import { boundary, customer, inline, managed, type PolicyKind } from "./policy-kinds";
+import { ensure } from "../../reconcile/memo";
+import { keyOf, type Assignment } from "./assignment";
+import { boundary, customer, inline, managed, POLICY_KINDS, type PolicyKind } from "./policy-kinds";
 
 /* What the resources of a run declare about a permission set. */
 
@@ -10,10 +12,12 @@ export const scopes = {
   references: (setArn: string): string => `${setArn} references`,
   /** Those that the program had lately, by the history in checked inputs. */
   formerReferences: (setArn: string): string => `${setArn} former references`,
-  /** By the assignment's key. */
+  /** By the assignment's key. The value is an `AssignmentClaim`. */
   assignments: (setArn: string): string => `${setArn} assignments`,
   /** Those that a resource has made for another one, or left to it, and that the other may therefore take. */
   offers: (setArn: string): string => `${setArn} offers`,
+  /** Those that a resource has in its state and no longer declares. */
+  leaving: (setArn: string): string => `${setArn} leaving`,
   /** The principals that an `AccountAssignments` names. */
   principals: (setArn: string): string => `${setArn} principals`,
 };
@@ -26,6 +30,33 @@ export function theSet(setArn: string): Thing {
 /** Whether the program has the set itself. */
 export function hasSet(others: Declared, setArn: string): boolean {
   return others.owner(theSet(setArn)) === "me" || others.others(setArn, "set").length > 0;
+}
+
+/** Whether the program gives the set policies through resources other than the set. */
+export function hasAttachments(others: Declared, setArn: string): boolean {
+  const [set] = others.others(setArn, "set");
+  return POLICY_KINDS.some((kind) => others.others(scopes.policies(setArn, kind)).some(({ by }) => by !== set?.by));
+}
+
+export function theAssignment(setArn: string, assignment: Assignment): Thing {
+  return { scope: scopes.assignments(setArn), key: keyOf(assignment) };
+}
+
+export interface AssignmentClaim {
+  assignment: Assignment;
+  /** The resource's state says that it exists. */
+  isHeld: boolean;
+}
+
+/** By account, what the other resources declare, unless they have failed without making it. */
+export function assignmentsOfOthers(others: Declared, setArn: string): Map<string, AssignmentClaim[]> {
+  const byAccount = new Map<string, AssignmentClaim[]>();
+  for (const { value, stage } of others.others(scopes.assignments(setArn))) {
+    const claim = value as AssignmentClaim | undefined;
+    if (claim && (claim.isHeld || stage !== "failed"))
+      ensure(byAccount, claim.assignment.accountId, () => []).push(claim);
+  }
+  return byAccount;
 }
 
 /** With `isExclusive`, the set is to have no other policy of that kind. */

@@ -56,14 +56,13 @@ export class OwnedAssignments {
     this.foreign.delete(assignment);
   }
 
-  /** `isHeldByPeer` says whether another resource has come to hold one of the shared ones. */
-  toState(isHeldByPeer: (assignment: Assignment) => boolean): AssignmentsState {
+  toState(): AssignmentsState {
     const ifAny = (assignments: Assignment[]): Grant[] | undefined =>
       assignments[0] ? toGrants(assignments) : undefined;
     return {
       held: toGrants(this.all.filter((each) => this.exists(each))),
       doubtful: ifAny(this.all.filter((each) => !this.exists(each))),
-      shared: ifAny(this.shared.all.filter((each) => !isHeldByPeer(each))),
+      shared: ifAny(this.shared.all),
       foreign: ifAny(this.foreign.all),
       names: this.names,
     };

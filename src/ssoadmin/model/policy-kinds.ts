@@ -20,9 +20,14 @@ export interface PolicyFields {
   permissionsBoundary?: Boundary | false;
 }
 
+export type PolicyField = keyof PolicyFields;
+
+/** A set's policies as AWS listed them, for the kinds that were read. */
+export type LivePolicies = Partial<Record<PolicyField, unknown[] & { mayBeIncomplete?: true }>>;
+
 /** One of the four ways in which a permission set holds policies. */
 export interface PolicyKind<Policy> {
-  readonly field: keyof PolicyFields;
+  readonly field: PolicyField;
   /** A set holds at most one, and a second overwrites the first. */
   readonly isSingle: boolean;
   /** Tells the policies of one set apart. Part of the stored format. */
@@ -68,6 +73,10 @@ export const boundary: PolicyKind<Boundary> = {
 };
 
 export const POLICY_KINDS = [managed, customer, inline, boundary] as PolicyKind<unknown>[];
+
+export function kindOf(field: PolicyField): PolicyKind<unknown> {
+  return POLICY_KINDS.find((kind) => kind.field === field)!;
+}
 
 /** A customer managed policy's key as people write it, without the default path. */
 export function quoteReference(key: string): string {

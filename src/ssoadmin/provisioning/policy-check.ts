@@ -1,23 +1,26 @@
 import { perIdentity } from "../../aws/client/shared";
 import { Aws } from "../../aws/client/aws";
 import { AwsError, required } from "../../aws/errors";
-import type { AwsOperation } from "../../aws/resource";
+import type { StackSettings } from "../../aws/settings";
 import { accountLabels } from "../../organizations/labels";
 import { skippedAmong } from "../../organizations/skipped-accounts";
-import { warning, type Notice } from "../../reconcile/plan";
+import { warning, type Note } from "../../reconcile/plan";
 import { MINUTE } from "../../reconcile/time/duration";
 import { Failure, TimeoutError } from "../../reconcile/failure";
 import { inParallel } from "../../reconcile/time/in-parallel";
 import { ensure, Memo } from "../../reconcile/memo";
 import { count, firstFew } from "../../reconcile/text";
-import { quoteReference } from "../model/policy-kinds";
-import type { PermissionSetCoordinator } from "./coordinator";
-import { referencesOf } from "./references";
+import { boundary, customer, quoteReference } from "../model/policy-kinds";
+import { referencesIn } from "../model/references";
+import type { Coordinator } from "./coordinator";
+import { readPolicies } from "./observe";
 
 /** What a resource is about to add to a set. References are keys of customer managed policies. */
 export interface Additions {
   references?: readonly string[];
   accountIds?: readonly string[];
+  /** A reference whose provisioning failed is attached already, and AWS has named only one of the accounts. */
+  recheck?: boolean;
 }
 
 const TIMEOUT = 2 * MINUTE;
@@ -25,7 +28,7 @@ const PARALLEL = 20;
 const MOST_TO_NAME = 50;
 
 /** By set, what the resources previewed so far add. A new reference and a new account may come in the same run. */
-const plannedOf = perIdentity(() => new Map<string, Record<keyof Additions, Set<string>>>());
+const plannedOf = perIdentity(() => new Map<string, Record<"references" | "accountIds", Set<string>>>());
 const policiesOf = perIdentity(() => new Memo());
 
 /**
@@ -33,16 +36,15 @@ const policiesOf = perIdentity(() => new Memo());
  * need there. It only warns, since the same run may create the policy, and it never fails.
  */
 export async function checkPolicies(
-  operation: Pick<AwsOperation, "aws" | "settings" | "isDryRun" | "resumed">,
-  set: PermissionSetCoordinator,
-  { references = [], accountIds: targets = [] }: Additions,
-): Promise<Notice[]> {
-  const { settings, isDryRun, resumed } = operation;
-  const role = settings.policyCheckRole;
+  client: Aws,
+  { policyCheckRole: role, ignoreAccountIds }: StackSettings,
+  set: Coordinator,
+  { references = [], accountIds: targets = [], recheck }: Additions,
+): Promise<Note[]> {
   // A preview may not know the set or an account yet.
   const accountIds = targets.filter((id) => /^\d{12}$/.test(id));
-  if (!role || !isDryRun || !set.arn || references.length + accountIds.length === 0) return [];
-  const aws = operation.aws.withTimeout(TIMEOUT);
+  if (!role || !set.arn || references.length + accountIds.length === 0) return [];
+  const aws = client.withTimeout(TIMEOUT);
   const planned = ensure(plannedOf(aws), set.arn, () => ({
     references: new Set<string>(),
     accountIds: new Set<string>(),
@@ -51,15 +53,14 @@ export async function checkPolicies(
   for (const id of accountIds) planned.accountIds.add(id);
 
   try {
-    const attached = await referencesOf(aws, set, false);
-    // A reference whose provisioning failed is attached already, and AWS has named only one of the accounts.
-    const added = references.filter((key) => resumed || !attached.includes(key));
+    const attached = referencesIn((await readPolicies(aws, set, [customer, boundary])) ?? {}).map(({ needs }) => needs);
+    const added = references.filter((key) => recheck || !attached.includes(key));
     const needs = new Map<string, readonly string[]>();
-    const provisioned = new Set(await set.accounts(aws, "all", false));
+    const provisioned = new Set(await set.accounts(aws, "all"));
     if (added.length > 0) for (const id of [...provisioned, ...planned.accountIds]) needs.set(id, added);
     const all = [...new Set([...attached, ...planned.references])];
     if (all.length > 0) for (const id of accountIds) if (!provisioned.has(id)) needs.set(id, all);
-    for (const id of await skippedAmong(operation, [...needs.keys()])) needs.delete(id);
+    for (const id of Object.keys(await skippedAmong(aws, ignoreAccountIds, [...needs.keys()]))) needs.delete(id);
     return await warningsAbout(aws, set, role, needs);
   } catch (error) {
     return [warning(`The customer managed policies were not checked. ${Failure.from(error).message}`)];
@@ -69,10 +70,10 @@ export async function checkPolicies(
 /** `needs` has the references that each account must have. */
 async function warningsAbout(
   aws: Aws,
-  set: PermissionSetCoordinator,
+  set: Coordinator,
   role: string,
   needs: Map<string, readonly string[]>,
-): Promise<Notice[]> {
+): Promise<Note[]> {
   const lacking = new Map<string, string[]>();
   const unchecked = new Map<string, Failure>();
   const partition = set.arn.split(":")[1];
@@ -98,7 +99,7 @@ async function warningsAbout(
     .sort()
     .map(
       (key) =>
-        `Permission set ${set.label} needs the customer managed policy ${quoteReference(key)}, which does not exist in ` +
+        `Permission set ${set.facts.label} needs the customer managed policy ${quoteReference(key)}, which does not exist in ` +
         `${named(lacking.get(key)!, MOST_TO_NAME)}.\nProvisioning will fail there, unless this run creates the policy first.`,
     );
   const [failure] = unchecked.values();

@@ -1,18 +1,18 @@
 import type { Aws } from "../../aws/client/aws";
 import { SECOND } from "../../reconcile/time/duration";
 import { count, firstFew } from "../../reconcile/text";
-import { principalLabels } from "../assignments/labels";
+import { principalLabels } from "../principal-labels";
 import { instanceOf } from "../model/arns";
 import { toGrants } from "../model/assignment";
-import type { PermissionSetCoordinator } from "./coordinator";
+import type { Coordinator } from "./coordinator";
 
 /** Each takes a call. */
 const MOST_ACCOUNTS_TO_READ = 20;
 
 /** Whom a change to the set's policies reaches, as a sentence. Never fails. */
-export async function describeReach(client: Aws, set: PermissionSetCoordinator): Promise<string> {
+export async function describeReach(client: Aws, set: Coordinator): Promise<string> {
   const aws = client.withTimeout(10 * SECOND);
-  const accountIds = await set.accounts(aws, "all", false).catch(() => undefined);
+  const accountIds = await set.accounts(aws, "all").catch(() => undefined);
   if (!accountIds) return "Whom that reaches could not be read.";
   if (accountIds.length === 0) return "No account has the set yet.";
 

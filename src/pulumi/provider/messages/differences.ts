@@ -55,10 +55,9 @@ export async function warnOfRestores(
 
 /** What a create does about an object that is already there. */
 export function adoptionOf(request: Request, replaced = request.meta.replaced): Adoption<Args> {
-  const { run, type, inputs, urn } = request;
+  const { type, inputs } = request;
   return {
-    // The delete of a delete-first replacement leaves in place what another resource declares too.
-    mayTake: (id) => !!replaced?.includes(id) || (run.notesOn(urn).deleted === id && run.declarations.isShared(urn)),
+    mayTake: (id) => replaced?.includes(id) ?? false,
     label: (args) => request.label(args),
     goalFor: (found) => argumentsToReach(type, inputs, found).args,
     describe(found, goal) {

@@ -1,0 +1,172 @@
+import type { Aws } from "../../aws/client/aws";
+import type { Reader } from "../../aws/client/reader";
+import { absent } from "../../aws/errors";
+import { Organization } from "../../organizations/organization";
+import { skippedAmong } from "../../organizations/skipped-accounts";
+import { UNRESOLVED, type Declared } from "../../reconcile/declarations";
+import { warning, type Note } from "../../reconcile/plan";
+import { firstFew } from "../../reconcile/text";
+import { accountsIn, type Assignment } from "../model/assignment";
+import { assignmentsOfOthers, scopes } from "../model/declarations";
+import { OwnedAssignments } from "../model/owned-assignments";
+import { coordinatorOf, type Coordinator } from "../provisioning/coordinator";
+import { readLimits } from "../provisioning/observe";
+import { checkPolicies } from "../provisioning/policy-check";
+import { differenceOf, type Difference } from "./difference";
+import { isKnown, labelsFor } from "./labels";
+import { Listed } from "./listing";
+import { accountsAtRisk } from "./roles";
+import { resolveTargets } from "./targets";
+import type { Drift, Goal, Labels, Seen, State, Targets } from "./types";
+
+/** `undefined` if AWS says that the set is gone. */
+export function observeAssignments(
+  goal: Goal,
+  state: State,
+  reader: Reader,
+  others: Declared,
+): Promise<Seen | undefined> {
+  return observe(goal, state, reader, others).catch(absent);
+}
+
+async function observe(goal: Goal, state: State, reader: Reader, others: Declared): Promise<Seen> {
+  const { aws } = reader;
+  const setArn = goal.args.permissionSetArn as string | undefined;
+  const set = coordinatorOf(aws, setArn ?? "");
+  const [{ facts }, listed] = [set, new Listed(set)];
+  const targets = await resolveTargets(aws, goal, state);
+  const compared = setArn && goal.intent === "present" ? await compare(goal, state, targets, listed, reader) : {};
+
+  // What differs decides what else has to be read, and that in turn what differs.
+  let known = { targets, ...compared, ...listed.lists, skipped: {}, closed: [] as string[], sent: [] as Assignment[] };
+  const difference = (): Difference => differenceOf(goal, state, known, others);
+  known = { ...known, ...(await readAccounts(goal, difference(), aws)) };
+  const { add } = difference();
+  const leftoverRoles = setArn ? await readAdditions(add, set, listed, reader) : [];
+  known = { ...known, ...listed.lists, sent: accountsIn(add).flatMap((id) => set.writes.assignedIn(id) ?? []) };
+  const settled = difference();
+  const theirs =
+    setArn && goal.intent === "present"
+      ? await readRoles(setArn, accountsAtRisk(state, known, settled), settled, listed, reader, others)
+      : [];
+
+  const named = Object.values({ ...settled, theirs, ...compared.drift }).flat();
+  const labels = await labelsFor(aws, goal.secret, setArn, named);
+  const accountIds = accountsIn(settled.add);
+  const checks = await reader.toExplain((client) => checkPolicies(client, goal.settings, set, { accountIds }));
+  const isBlocked = state.progress?.refusals?.some(({ kind }) => kind === "missing policy");
+  return {
+    ...known,
+    ...listed.lists,
+    set: { ...facts, label: set.facts.label },
+    labels,
+    leftoverRoles,
+    outside: accountIds.filter((id) => Organization.of(aws).isOutside(id)),
+    limits: isBlocked ? await readLimits(aws, set) : undefined,
+    replaced: goal.predecessor && (await reader.toExplain((client) => readReplaced(goal, client, reader))),
+    notes: [...(checks ?? []), ...leftOpen(goal, labels, listed)],
+  };
+}
+
+/** What `exclusive` finds when it is turned on is the program's own change, and needs no refresh. All else is drift. */
+async function compare(
+  { args, changed, isCreate, settings }: Goal,
+  state: State,
+  { declared }: Targets,
+  listed: Listed,
+  reader: Reader,
+): Promise<{ drift?: Drift; takenOver?: Assignment[] }> {
+  const owned = new OwnedAssignments(state);
+  const stored = [...owned.all, ...owned.shared.all];
+  const isTakingOver = args.exclusive && changed.has("exclusive") && !state.progress?.hasTakenOver;
+  const readAll = (aws: Aws): Promise<true> => listed.readAll(aws).then(() => true);
+  // A preview has to show these losses, so it reads them outside its budget if it can.
+  const hasTakenOver = isTakingOver && ((await reader.toExplain(readAll)) ?? (await reader.toPlan(readAll)));
+
+  let isCompared = false;
+  await reader.toCompare(async (aws) => {
+    isCompared = !isCreate;
+    if (isCompared && args.exclusive) await listed.readAll(aws);
+    await listed.verify(aws, stored);
+  });
+
+  const found = args.exclusive
+    ? listed.all.filter((each) => !declared.has(each) && !owned.owns(each) && !owned.shared.has(each))
+    : [];
+  const skipped = await skippedAmong(reader.aws, settings.ignoreAccountIds, accountsIn(found));
+  const foreign = found.filter(({ accountId }) => !skipped[accountId]);
+  const drift = {
+    lost: stored.filter((each) => listed.has(each) === false),
+    unlisted: stored.filter((each) => listed.lacks(each)),
+    foreign: isTakingOver ? [] : foreign,
+  };
+  return { drift: isCompared ? drift : undefined, takenOver: hasTakenOver ? foreign : undefined };
+}
+
+/** Asks Organizations whether the accounts in which something is to change are closed. */
+async function readAccounts(
+  { settings }: Goal,
+  { add, adopt, refuse, remove, disputed, postpone }: Difference,
+  aws: Aws,
+): Promise<Pick<Seen, "skipped" | "closed">> {
+  const asked = [...add, ...adopt, ...refuse, ...remove, ...disputed, ...postpone].filter(isKnown);
+  const skipped = await skippedAmong(aws, settings.ignoreAccountIds, accountsIn(asked));
+  return { skipped, closed: Object.keys(skipped).filter((id) => Organization.of(aws).inactiveState(id)) };
+}
+
+/** Finds out whether these exist already. Resolves to the accounts among theirs that hold the set with no assignment. */
+async function readAdditions(add: Assignment[], set: Coordinator, listed: Listed, reader: Reader): Promise<string[]> {
+  const accountIds = accountsIn(add.filter(isKnown));
+  const sentIn = (id: string): Assignment[] | undefined => set.writes.assignedIn(id);
+  // A set that this command made has only what the command has sent, and a role wherever that has failed.
+  if (set.writes.isNew || accountIds.length === 0) return accountIds.filter((id) => sentIn(id)?.length === 0);
+
+  const leftover = await reader.toPlan(async (aws) => {
+    const unread = accountIds.filter((id) => !listed.in(id));
+    const holders = unread.length > 1 ? await set.accounts(aws, "all") : undefined;
+    const held = new Set(holders && !holders.mayBeIncomplete ? holders : unread);
+    await listed.readSettled(
+      aws,
+      unread.filter((id) => held.has(id)),
+    );
+    const empty = accountIds.filter((id) => listed.in(id)?.length === 0 && !sentIn(id)?.length);
+    const earlier = new Set(empty.length > 0 ? await set.earlierHolders(aws) : []);
+    return empty.filter((id) => earlier.has(id) || sentIn(id));
+  });
+  return leftover ?? [];
+}
+
+/** Lists the accounts that may lose their role. Resolves to what other resources declare there. */
+async function readRoles(
+  setArn: string,
+  atRisk: string[],
+  { add }: Difference,
+  listed: Listed,
+  reader: Reader,
+  others: Declared,
+): Promise<Assignment[]> {
+  if (atRisk.length === 0) return [];
+  const [theirs, own] = [assignmentsOfOthers(others, setArn), new Set(accountsIn(add))];
+  const mayBeKept = (id: string): boolean =>
+    theirs.has(id) || others.others(scopes.assignments(setArn), UNRESOLVED).length > 0;
+  const unread = (): string[] => atRisk.filter((id) => !listed.in(id) && !own.has(id));
+  await reader.toPlan((aws) => listed.read(aws, unread().filter(mayBeKept)));
+  // In the others no step depends on the answer, which only tells whether to warn.
+  await reader.toCompare((aws) => listed.read(aws, unread()));
+  return atRisk.flatMap((id) => theirs.get(id)?.map(({ assignment }) => assignment) ?? []);
+}
+
+async function readReplaced({ predecessor, secret }: Goal, aws: Aws, reader: Reader): Promise<Seen["replaced"]> {
+  const { args, state } = predecessor!;
+  const [held, listed] = [new OwnedAssignments(state).all, new Listed(coordinatorOf(aws, args.permissionSetArn))];
+  await reader.toCompare((client) => listed.read(client, accountsIn(held)));
+  return { ...listed.lists, labels: await labelsFor(aws, secret, args.permissionSetArn, held) };
+}
+
+function leftOpen({ args }: Goal, labels: Labels, { unclear, mayLackAccounts }: Listed): Note[] {
+  if (mayLackAccounts)
+    return [warning(`AWS's answer left out the accounts of ${labels.set}, so no other assignment was looked for.`)];
+  if (!args.exclusive || unclear.size === 0) return [];
+  const accounts = firstFew([...unclear].sort().map(labels.account));
+  return [warning(`AWS's answer left out the assignments in ${accounts}, so any other there was not found.`)];
+}

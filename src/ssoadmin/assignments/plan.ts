@@ -1,0 +1,206 @@
+import { heldBack, type Declared } from "../../reconcile/declarations";
+import { info, planOf, steps, warning, type Plan, type Planned, type Remark, type Wait } from "../../reconcile/plan";
+import { LAG } from "../../reconcile/time/lag";
+import { accountsIn, keyOf, type Assignment } from "../model/assignment";
+import { assignmentsOfOthers, hasAttachments, scopes, theAssignment } from "../model/declarations";
+import { OwnedAssignments } from "../model/owned-assignments";
+import { brokenReferences, droppedUnresolved, isLimitPending } from "../model/references";
+import { missingSet, withoutLimit } from "../model/set";
+import { clearTheWay } from "../policies/plan";
+import { differenceOf, isListed, revocations, type Difference } from "./difference";
+import * as words from "./notes";
+import { accountsAtRisk, rolesAfter, type Roles } from "./roles";
+import type { Goal, OwnershipStep, Seen, State, Step } from "./types";
+
+/** The one planner for a set's assignments. An `AccountAssignment` is a list of one. */
+export function planAssignments(goal: Goal, state: State, seen: Seen | undefined, others: Declared): Plan<Step> {
+  const { intent, args } = goal;
+  const setArn = args.permissionSetArn;
+  if (!seen) return intent === "absent" ? [] : [missingSet(setArn)];
+  const difference = differenceOf(goal, state, seen, others);
+  const { remove, disputed, refuse, awaited } = difference;
+  // A delete comes after all that could keep a role.
+  const atRisk = intent === "absent" ? [] : accountsAtRisk(state, seen, difference);
+  const roles = rolesAfter(setArn, atRisk, difference, seen, others);
+
+  const { labels } = seen;
+  const unresolved = words.unresolved(seen.targets);
+  const held = (plan: Plan<Step>): Plan<Step> =>
+    plan.map((entry) => (unresolved && entry.kind === "steps" ? { ...entry, steps: entry.steps.map(asLast) } : entry));
+  const isUnreached = (): boolean =>
+    others.others(scopes.assignments(setArn)).some(({ stage }) => stage === "announced");
+  return planOf(
+    unresolved,
+    intent !== "absent" && words.guardRemovals(goal, labels, revocations(seen, [...remove, ...disputed])),
+    held([
+      ...unblock(setArn, state, seen, others),
+      ...access(setArn, seen, difference, roles, others),
+      ...ownership(setArn, seen, difference, others),
+    ]),
+    intent === "absent" &&
+      remove.length > 0 &&
+      warning("An account that is left with no assignment loses the set's role."),
+    words.roleNotes(labels, roles),
+    words.remarksOn(goal, seen, difference),
+    replacement(goal, seen, others),
+    seen.notes,
+    disputed.length > 0 && heldBack(others, theAssignment(setArn, disputed[0]!), words.counted(labels, disputed)),
+    awaited.length > 0 && untilReached(words.counted(labels, awaited)),
+    refuse.length > 0 && words.refusal(labels, refuse, isUnreached()),
+  );
+}
+
+/** The steps that change who has access. */
+function access(
+  setArn: string,
+  seen: Seen,
+  { add, remove }: Difference,
+  { kept }: Roles,
+  others: Declared,
+): Plan<Step> {
+  const { labels, set } = seen;
+  const besideAttachments = set.isUnassigned && hasAttachments(others, setArn);
+  // One that AWS has failed is tried again once the set has changed.
+  const keyOfAssign = (each: Assignment): string => `assign ${keyOf(each)} after ${set.edits} edits`;
+  const planned = (op: "assign" | "remove", assignment: Assignment): Omit<Planned<Step>, "step" | "key"> => {
+    const line = words.lineOf(labels, op === "assign" ? "+" : "-", assignment);
+    return { ...line, says: `${op} ${labels.principal(assignment)} in ${line.where}`, final: true };
+  };
+  const assign = (assignment: Assignment, isForOther: boolean): Planned<Step> => {
+    const { accountId } = assignment;
+    const details = { isForOther, besideAttachments, completesRole: !!seen.leftoverRoles?.includes(accountId) };
+    const step: Step = { op: "assign", setArn, assignment, account: labels.account(accountId), ...details };
+    return { ...planned("assign", assignment), key: keyOfAssign(assignment), step };
+  };
+  const keepers = new Map(kept.map(({ by, last }) => [keyOf(last), keyOfAssign(by)]));
+  const unassign = (assignment: Assignment): Planned<Step> => {
+    const step: Step = { op: "remove", setArn, assignment, account: labels.account(assignment.accountId) };
+    const keeper = keepers.get(keyOf(assignment));
+    return {
+      ...planned("remove", assignment),
+      key: `remove ${keyOf(assignment)}`,
+      step,
+      ...(keeper && { after: [keeper] }),
+    };
+  };
+
+  const forOthers = kept.flatMap(({ by, isForOther }) => (isForOther ? by : []));
+  if (set.missingLimit && add.length + forOthers.length > 0) {
+    const free = remove.filter((each) => !keepers.has(keyOf(each)));
+    return planOf(steps(words.accessHeading(labels, [], free), free.map(unassign)), withoutLimit(set.missingLimit));
+  }
+  return planOf(
+    steps(
+      info(`To keep the role, it first makes ${words.counted(labels, forOthers)} that another resource declares:`),
+      words.inOrder(labels, forOthers).map((each) => assign(each, true)),
+    ),
+    steps(
+      words.accessHeading(labels, add, remove),
+      words.inOrder(labels, add).map((each) => assign(each, false)),
+      words.inOrder(labels, remove).map(unassign),
+    ),
+  );
+}
+
+/** The steps that change only which resource has an assignment. */
+function ownership(
+  setArn: string,
+  { labels }: Seen,
+  { adopt, leave, abandon }: Difference,
+  others: Declared,
+): Plan<Step> {
+  const planned = (op: OwnershipStep["op"], assignments: Assignment[]): Planned<Step>[] =>
+    words.inOrder(labels, assignments).map((assignment) => {
+      const line = words.lineOf(labels, "=", assignment);
+      const says = `${op} the assignment of ${labels.principal(assignment)} in ${line.where}`;
+      return { ...line, key: `${op} ${keyOf(assignment)}`, step: { op, assignment }, says, final: true };
+    });
+  // A resource that planned before this one was constructed may be about to remove it.
+  const isLeaving = adopt.some((each) =>
+    others.others(scopes.leaving(setArn), keyOf(each)).some(({ stage }) => stage === "holding"),
+  );
+  const adoptions = planned("adopt", adopt);
+  return planOf(
+    steps(
+      info(`Adopting ${words.counted(labels, adopt)}, with no change of access:`),
+      isLeaving ? adoptions.map(asLast) : adoptions,
+    ),
+    isLeaving && { kind: "wait", summary: "waiting for another resource to let go of an assignment" },
+    steps(
+      info(`Leaving ${words.counted(labels, leave)} to another resource, with no change of access:`),
+      planned("leave", leave),
+    ),
+    steps(undefined, planned("abandon", abandon)),
+  );
+}
+
+/** For assignments that AWS has failed over a missing policy: clears their way, if the program has dropped the reference. */
+function unblock(setArn: string, { progress }: State, { set, limits }: Seen, others: Declared): Plan<Step> {
+  if (!limits) return [];
+  const refusals = new Map(progress?.refusals?.map((each) => [`${each.kind} ${each.policy}`, each]));
+  const broken = [...refusals.values()].flatMap((refusal) => brokenReferences(setArn, limits, [refusal], others));
+  const dropped = broken.filter(({ standing }) => standing === "dropped");
+  if (dropped.length > 0 && !isLimitPending(setArn, limits, others)) return clearTheWay(setArn, set, dropped);
+  if (dropped.length > 0) {
+    const reason =
+      "The program has dropped that reference, but it stays until the set has the program's other policies.";
+    const summary = "waiting for the set's new policies, before a dropped one is detached";
+    return [{ kind: "wait", summary, limit: { key: "limits", ms: LAG.engine, reason }, last: true }];
+  }
+  const [name] = broken.some(({ standing }) => standing === "foreign") ? droppedUnresolved(setArn, others) : [];
+  const summary = `The program has dropped "${name}", which may hold that reference, and Pulumi deletes nothing after a failure.`;
+  const hint = `Run \`pulumi up --target '**::${name}'\`, then \`pulumi up\`.`;
+  return name ? [{ kind: "blocked", summary, hint, last: true }] : [];
+}
+
+/** The engine deletes what a replacement replaces without asking for a plan, so this is the place to show that. */
+function replacement(goal: Goal, seen: Seen, others: Declared): Remark[] {
+  const { predecessor, args } = goal;
+  if (!predecessor) return [];
+  const {
+    isDeletedFirst,
+    args: { permissionSetArn: from },
+  } = predecessor;
+  const isInPlace = from === args.permissionSetArn && !isDeletedFirst;
+  const { declared } = seen.targets;
+  const remove = new OwnedAssignments(predecessor.state).all.filter(
+    (each) => !(isInPlace && declared.has(each)) && !others.others(scopes.assignments(from), keyOf(each))[0],
+  );
+  const { replaced } = seen;
+  const labels = replaced?.labels ?? { ...seen.labels, set: `permission set ${from}` };
+  // What goes first may be gone already, and then refusing the create would only keep people out.
+  const standing = remove.filter((each) => !isDeletedFirst || (replaced && isListed(replaced, each)));
+  const guard = words.guardRemovals(goal, labels, revocations(seen, standing), `Leaving ${labels.set}`);
+  if (!replaced || remove.length === 0) return guard ? [guard] : [];
+
+  // A final delete comes after every create.
+  const keeping = isDeletedFirst
+    ? []
+    : [...assignmentsOfOthers(others, from).keys(), ...(isInPlace ? accountsIn(declared.all) : [])];
+  const atRisk = accountsIn(remove).filter((id) => !keeping.includes(id) && !seen.skipped[id]);
+  const roles = rolesAfter(from, atRisk, { add: [], remove }, replaced, others);
+  const { summary } = words.accessHeading(labels, [], remove);
+  return planOf(
+    warning(summary + words.accessList(labels, "-", remove)),
+    words.roleNotes(labels, { ...roles, lost: [...roles.lost, ...roles.kept.map(({ last }) => last.accountId)] }),
+    guard,
+  ) as Remark[];
+}
+
+function untilReached(what: string): Wait {
+  const reason = `This resource kept ${what} for another one, which the engine has not reached.`;
+  const summary = "waiting for the engine to reach the set's other assignments";
+  return {
+    kind: "wait",
+    summary,
+    limit: { key: "kept", ms: LAG.engine, reason: `${reason} ${RUN_THAT_FIRST}` },
+    last: true,
+  };
+}
+
+const RUN_THAT_FIRST = "Run `pulumi up --target` with that resource first, and without a `dependsOn` on this one.";
+
+/** It is printed, but waits for whatever else the plan waits for. */
+function asLast(step: Planned<Step>): Planned<Step> {
+  return { ...step, last: true };
+}

@@ -1,0 +1,60 @@
+import { mayHaveLanded, type Event, type Result } from "../../reconcile/resource";
+import { RequestFailedError } from "../api/request-failed-error";
+import { AssignmentSet, keyOf } from "../model/assignment";
+import { scopes, type AssignmentClaim } from "../model/declarations";
+import { OwnedAssignments } from "../model/owned-assignments";
+import type { AssignmentsTypes, Goal, Seen, State, Step } from "./types";
+
+export function recordAssignments(goal: Goal, state: State, event: Event<AssignmentsTypes>): State {
+  if (event.kind === "saw") return event.seen ? afterSeeing(goal, state, event.seen) : state;
+  const owned = new OwnedAssignments(state);
+  const { names = state.names, refusals = [] } = state.progress ?? {};
+  owned.names = names?.length ? names : undefined;
+
+  if (event.kind === "did") {
+    for (const result of event.results) note(owned, result);
+    const refused = event.results.flatMap(({ step, failure }) =>
+      failure instanceof RequestFailedError && (step.op === "assign" || step.op === "remove")
+        ? { op: step.op, assignment: step.assignment, kind: failure.kind, policy: failure.policy }
+        : [],
+    );
+    return { ...owned.toState(), progress: { ...state.progress, refusals: [...refusals, ...refused] } };
+  }
+
+  const setArn = goal.args.permissionSetArn;
+  for (const each of owned.shared.all) {
+    const claims = [scopes.assignments, scopes.leaving].flatMap((scope) =>
+      event.others.others(scope(setArn), keyOf(each)),
+    );
+    if (claims.some(({ value }) => (value as AssignmentClaim).isHeld)) owned.shared.delete(each);
+  }
+  return owned.toState();
+}
+
+function afterSeeing({ intent, args }: Goal, state: State, { drift, takenOver, targets, listed }: Seen): State {
+  const owned = new OwnedAssignments(state);
+  if (intent === "as found") for (const each of Object.values(listed).flat()) owned.set(each, true);
+  if (drift) {
+    const [lost, unlisted] = [new AssignmentSet(drift.lost), new AssignmentSet(drift.unlisted)];
+    for (const each of owned.all) owned.set(each, !unlisted.has(each));
+    for (const each of owned.shared.all) if (lost.has(each)) owned.shared.delete(each);
+  }
+  owned.foreign = new AssignmentSet(args.exclusive ? (takenOver ?? drift?.foreign ?? owned.foreign.all) : []);
+  // A name that is missing may stand for someone whom state remembers.
+  const isResolved = targets.missing.length + targets.ambiguous.length === 0;
+  const names = isResolved ? targets.names : (state.names ?? targets.names);
+  return { ...owned.toState(), progress: { ...state.progress, names, ...(takenOver && { hasTakenOver: true }) } };
+}
+
+function note(owned: OwnedAssignments, result: Result<Step, void>): void {
+  const { step, failure } = result;
+  if (step.op === "detach" || !mayHaveLanded(result)) return;
+  const { op, assignment } = step;
+  if (op === "leave" || (op === "assign" && step.isForOther)) {
+    // It stays in this resource's state until the other one has it, since the engine may never get to that one.
+    owned.delete(assignment);
+    owned.shared.add(assignment);
+  } else if (op === "assign" || op === "adopt") owned.set(assignment, !failure);
+  else if (!failure) owned.delete(assignment);
+  else if (owned.owns(assignment)) owned.set(assignment, false);
+}

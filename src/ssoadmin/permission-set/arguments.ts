@@ -1,0 +1,98 @@
+import type { AwsGoal } from "../../aws/resource";
+import {
+  POLICY_KINDS,
+  samePolicies,
+  type LivePolicies,
+  type PolicyField,
+  type PolicyFields,
+  type PolicyKind,
+} from "../model/policy-kinds";
+import { exclusivePart, policiesGoal } from "../policies/goal";
+import type { Part, PoliciesGoal } from "../policies/plan";
+
+/*
+ * The policies that a `PermissionSet` has as arguments. One that is given is owned outright. One that was never given
+ * is left to attachment resources. Removing one revokes what it declared, and nothing that was added beside it.
+ */
+
+export type KeysByField = Partial<Record<PolicyField, string[]>>;
+
+export interface ArgumentsState {
+  /** For each argument that the set owns, the keys that it has declared. A refresh overwrites the argument itself. */
+  declared?: KeysByField;
+  /** Those that it left to another resource when the argument went. The engine may never have reached that one. */
+  handedOver?: KeysByField;
+  /** `takenOver`: the arguments that this operation has come to own. */
+  progress?: { takenOver?: PolicyField[] };
+}
+
+type Goal = AwsGoal<PolicyFields>;
+
+export function listOf(value: unknown): unknown[] {
+  return value === undefined || value === false ? [] : [value].flat();
+}
+
+/** Leaving an argument out is never the same as giving an empty list. */
+export const samePolicyFields = Object.fromEntries(
+  POLICY_KINDS.map((kind) => [
+    kind.field,
+    (a: unknown, b: unknown) => a !== undefined && b !== undefined && samePolicies(kind, listOf(a), listOf(b)),
+  ]),
+);
+
+export function givenKinds(args: PolicyFields): PolicyKind<unknown>[] {
+  return POLICY_KINDS.filter(({ field }) => args[field] !== undefined);
+}
+
+/**
+ * The goal for the planner of a set's policies. Without a program no argument has been dropped: one is then missing
+ * because a refresh found its policy deleted by hand.
+ */
+export function goalOfArguments(goal: Goal, state: ArgumentsState, setArn: string, hasProgram = true): PoliciesGoal {
+  const { intent, args, prior, secret } = goal;
+  const parts = POLICY_KINDS.flatMap((kind): Part | [] => {
+    const { field } = kind;
+    const [declared, recorded] = [state.declared?.[field], listOf(prior?.[field])];
+    if (intent !== "absent" && args[field] !== undefined) {
+      const wasOwned = declared && !state.progress?.takenOver?.includes(field);
+      return exclusivePart(goal, kind, listOf(args[field]), wasOwned ? recorded : undefined);
+    }
+    if (intent !== "absent" && !(declared && hasProgram)) return [];
+    const dropped = declared ?? [];
+    return { kind, wanted: [], recorded, dropped, isExclusive: false, action: "enforce", isSecret: secret.has(field) };
+  });
+  return policiesGoal(goal, setArn, parts);
+}
+
+/** What a newly given argument declares and the set has already. An attachment may hold that, and would later detach it. */
+export function takenByArgument(
+  { args, adopt, isCreate, changed }: Goal,
+  { declared = {} }: ArgumentsState,
+  kind: PolicyKind<unknown>,
+  live: LivePolicies,
+): string[] {
+  if (declared[kind.field] || adopt || isCreate || !changed.has(kind.field)) return [];
+  const attached = live[kind.field]?.map(kind.keyOf) ?? [];
+  return listOf(args[kind.field])
+    .map(kind.keyOf)
+    .filter((key) => attached.includes(key));
+}
+
+/** The arguments as AWS has them, and those of them that its answer left open. */
+export function readArguments(
+  goal: Goal,
+  state: ArgumentsState,
+  live: LivePolicies,
+): { args: PolicyFields; unconfirmed: PolicyField[] } {
+  const owned = givenKinds(goal.args).filter((kind) => takenByArgument(goal, state, kind, live).length === 0);
+  const recorded = (field: PolicyField): unknown => goal.prior?.[field];
+  const unconfirmed = owned.flatMap(({ field }) =>
+    live[field]?.mayBeIncomplete && listOf(recorded(field))[0] ? field : [],
+  );
+  const entries = owned.map(({ field, isSingle }) => {
+    const found = live[field];
+    if (!found || unconfirmed.includes(field)) return [field, recorded(field)];
+    return [field, isSingle ? (found[0] ?? (goal.args[field] === false ? false : undefined)) : [...found]];
+  });
+  return { args: Object.fromEntries(entries), unconfirmed };
+}

@@ -1,0 +1,70 @@
+import type { Aws } from "../../aws/client/aws";
+import type { Reader } from "../../aws/client/reader";
+import { hasMarker } from "../../aws/create-marker";
+import { absent } from "../../aws/errors";
+import { skippedAmong } from "../../organizations/skipped-accounts";
+import type { Declared } from "../../reconcile/declarations";
+import { hasSet } from "../model/declarations";
+import { POLICY_KINDS } from "../model/policy-kinds";
+import { observePolicies } from "../policies/observe";
+import { coordinatorOf } from "../provisioning/coordinator";
+import { mayHaveFailedSince } from "../provisioning/failed-requests";
+import { readPolicies } from "../provisioning/observe";
+import { goalOfArguments } from "./arguments";
+import { findSet } from "./existence";
+import { toAws } from "./settings";
+import type { SeenSet, SetGoal, SetState } from "./types";
+
+export async function observe(
+  goal: SetGoal,
+  state: SetState,
+  reader: Reader,
+  others: Declared,
+): Promise<SeenSet | undefined> {
+  const arn = state.arn ?? (await lookUp(goal, reader));
+  const found = arn && (await readSet(goal, reader, arn));
+  if (!found) return undefined;
+  if (goal.intent === "absent" && !hasSet(others, arn)) {
+    const accountIds = state.progress?.heldBy?.accountIds ?? [];
+    const skipped = await skippedAmong(reader.aws, goal.settings.ignoreAccountIds, accountIds);
+    return { ...found, isOutOfReach: accountIds.length > 0 && accountIds.every((id) => skipped[id]) };
+  }
+
+  const set = coordinatorOf(reader.aws, arn);
+  const leftKinds = POLICY_KINDS.filter(({ field }) => state.handedOver?.[field]);
+  const isAdopted = goal.isCreate && !set.writes.isNew && !hasMarker(goal.marker, found.tags);
+  const [policies, handedOver, mayHaveFailed] = await Promise.all([
+    observePolicies(goalOfArguments(goal, state, arn, others.hasProgram), goal, state, reader, others),
+    reader.toPlan((aws) => readPolicies(aws.cached(), set, leftKinds)).catch(() => undefined),
+    isAdopted && reader.toPlan((aws) => mayHaveFailedSince(aws, arn)),
+  ]);
+  return policies && { ...found, policies, handedOver, isProvisioned: isAdopted && !mayHaveFailed };
+}
+
+/** An adoption sends no create. Any other create learns of a namesake from its refusal, as does one that cannot look. */
+function lookUp({ args, adopt, predecessor }: SetGoal, reader: Reader): Promise<string | undefined> {
+  const find = (aws: Aws): Promise<string | undefined> => findSet(aws, args.instanceArn, args.name);
+  return adopt && !predecessor ? reader.toPlan(find).catch(() => undefined) : reader.toCompare(find);
+}
+
+/** The set itself, without its policies and accounts. What is not read is taken from state. */
+async function readSet(goal: SetGoal, reader: Reader, arn: string): Promise<SeenSet | undefined> {
+  const { args, prior, changed, isCreate } = goal;
+  const set = coordinatorOf(reader.aws, arn);
+  const recorded = prior ?? args;
+  const { described } = (await reader.toPlan(async (aws) => ({ described: await set.describe(aws) }))) ?? {
+    described: prior && toAws(prior),
+  };
+  if (!described) return undefined;
+  set.isNamed(described.Name!);
+
+  // A set that was just made has the tags that it was made with.
+  const mayWriteTags = isCreate ? !set.writes.isNew : changed.has("tagsAll");
+  const answer = await reader[mayWriteTags ? "toPlan" : "toCompare"](async (aws) => ({
+    tags: await set.tags(aws).catch(absent),
+  }));
+  const { tags } = answer ?? { tags: recorded.tagsAll ?? {} };
+  if (tags !== null) return tags && { arn, described, tags };
+  const assumed = mayWriteTags ? {} : (recorded.tagsAll ?? {});
+  return { arn, described, tags: assumed, areTagsAssumed: Object.keys(assumed).length > 0 };
+}

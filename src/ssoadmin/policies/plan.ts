@@ -1,0 +1,193 @@
+import { heldBack, type Declared } from "../../reconcile/declarations";
+import { info, planOf, steps, warning, type Note, type Plan, type Planned, type Remark } from "../../reconcile/plan";
+import { scopes } from "../model/declarations";
+import { describeEffect, isLimit, writeOrder } from "../model/policy-effects";
+import { includes, POLICY_KINDS, type LivePolicies, type PolicyField, type PolicyKind } from "../model/policy-kinds";
+import type { BrokenReference } from "../model/references";
+import { withoutLimit, type SetFacts } from "../model/set";
+import {
+  planProvisioning,
+  type ProvisioningGoal,
+  type ProvisioningStep,
+  type SeenAccounts,
+} from "../provisioning/plan";
+import type { ProvisioningState } from "../provisioning/state";
+
+/* The one planner for a set's policies. The set's arguments, an attachment and an exclusive list differ only in their goals. */
+
+export interface PoliciesGoal extends ProvisioningGoal {
+  isCreate: boolean;
+  /** At most one for each kind. */
+  parts: Part[];
+}
+
+/** What a resource has to do with one kind of policy. */
+export interface Part {
+  kind: PolicyKind<unknown>;
+  wanted: unknown[];
+  /** What state says that it has. This stands in for a read that was not made. */
+  recorded: unknown[];
+  /** Keys of policies that it had and no longer wants. */
+  dropped: string[];
+  /** The set is to have no others of the kind. */
+  isExclusive: boolean;
+  /**
+   * - `keep`: write nothing.
+   * - `change`: write what the program has changed. What else differs was changed by hand, and waits for a refresh.
+   * - `enforce`: write all that differs.
+   */
+  action: "keep" | "change" | "enforce";
+  /** Finding a wanted policy attached already means that it is someone else's. */
+  isClaiming?: boolean;
+  isSecret: boolean;
+}
+
+export interface SeenPolicies extends SeenAccounts {
+  /** The kinds that were read. */
+  live: LivePolicies;
+  /** All kinds, where stale accounts are about to get the set as it stands. */
+  carried?: LivePolicies;
+  /** Whom a change reaches, as a sentence. */
+  reach?: string;
+  /** What `aws-converge:policyCheckRole` found. */
+  checks?: Note[];
+}
+
+export type AttachStep = { op: "attach"; setArn: string; field: PolicyField; policy: unknown; isClaiming: boolean };
+export type DetachStep = { op: "detach"; setArn: string; field: PolicyField; key: string };
+export type PoliciesStep = AttachStep | DetachStep | ProvisioningStep;
+
+type Edit = Planned<AttachStep | DetachStep> & { order: number };
+
+/** `settings` is a write of the resource's own that has to reach the accounts as well. */
+export function planPolicies<Own = never>(
+  goal: PoliciesGoal,
+  state: ProvisioningState,
+  seen: SeenPolicies,
+  others: Declared,
+  settings?: Planned<Own>,
+): Plan<PoliciesStep | Own> {
+  const { hasEdited, attempt } = state.progress ?? {};
+  // Once it has provisioned, its own edits have been seen to be there.
+  const entries = attempt ? [] : goal.parts.flatMap((part) => planPart(goal.setArn, part, state, seen, others));
+  const edits = [
+    ...(settings && !attempt ? [settings] : []),
+    ...inSafeOrder(entries.filter((entry) => "step" in entry)),
+  ];
+  const { provision, heading, detach, rest } = planProvisioning(goal, state, seen, others, edits.length > 0);
+
+  const isNews = entries.some((entry) => "step" in entry && !entry.satisfied) && !seen.set.isUnassigned && !hasEdited;
+  const change = isNews ? warning(`The policies of permission set ${seen.set.label} change:`) : undefined;
+  const last = provision && { ...provision, shows: `Then it provisions the set.${seen.reach ? ` ${seen.reach}` : ""}` };
+  return planOf<PoliciesStep | Own>(
+    seen.checks,
+    entries.filter((entry) => "kind" in entry),
+    change
+      ? [...planOf(heading), steps<PoliciesStep | Own>(change, edits, last)!]
+      : steps<PoliciesStep | Own>(heading, edits, provision),
+    undeclared(goal, seen, others),
+    clearTheWay(goal.setArn, seen.set, detach),
+    rest,
+  );
+}
+
+/** Detaches broken references that the program has dropped, ahead of the step that they block. */
+export function clearTheWay(setArn: string, set: SetFacts, dropped: BrokenReference[]): Plan<DetachStep> {
+  const heading = warning(
+    `Permission set ${set.label} has a broken reference that the program has dropped. That goes first:`,
+  );
+  return planOf(
+    steps(
+      heading,
+      dropped.map(({ kind, key }) => ({ ...detaching(setArn, kind, key), shows: `- ${kind.describe(key)}` })),
+    ),
+  );
+}
+
+/** What the program has changed is sent even where no need for it was seen, since that read may be stale. */
+function planPart(
+  setArn: string,
+  part: Part,
+  state: ProvisioningState,
+  seen: SeenPolicies,
+  others: Declared,
+): (Edit | Remark)[] {
+  const { kind, wanted, recorded, dropped, action } = part;
+  if (action === "keep") return [];
+  const { label, missingLimit } = seen.set;
+  const live = seen.live[kind.field] ?? recorded;
+  const find = (key: string): unknown => live.find((policy) => kind.keyOf(policy) === key);
+
+  const added = wanted.filter((policy) => !includes(kind, recorded, policy));
+  const missing = wanted.filter((policy) => !added.includes(policy) && !includes(kind, live, policy));
+  const known = [...wanted.map(kind.keyOf), ...dropped];
+  const extra = part.isExclusive ? live.map(kind.keyOf).filter((key) => !known.includes(key)) : [];
+
+  function attach(policy: unknown): Edit | Remark {
+    const [key, satisfied] = [kind.keyOf(policy), includes(kind, live, policy)];
+    if (missingLimit && !satisfied && !isLimit(kind, policy, "partly")) return withoutLimit(missingLimit);
+    return {
+      key: `attach ${kind.field} ${key}`,
+      step: { op: "attach", setArn, field: kind.field, policy, isClaiming: !!part.isClaiming && !state.owed },
+      says: `attach ${kind.describe(key)}`,
+      shows: describeEffect(kind, find(key), policy, part.isSecret),
+      satisfied,
+      order: writeOrder(kind, "attach"),
+    };
+  }
+
+  function detach(key: string): Edit | Remark {
+    const thing = { scope: scopes.policies(setArn, kind), key };
+    const [owner, policy] = [others.owner(thing), find(key)];
+    if (owner === "unknown") return heldBack(others, thing, kind.describe(key));
+    if (owner === "other")
+      return info(`Permission set ${label} keeps ${kind.describe(key)}, which another resource declares.`);
+    const shown =
+      policy === undefined ? { satisfied: true } : { shows: describeEffect(kind, policy, undefined, part.isSecret) };
+    return { ...detaching(setArn, kind, key), ...shown, order: writeOrder(kind, "detach") };
+  }
+
+  if (action === "enforce") return [...[...added, ...missing].map(attach), ...[...dropped, ...extra].map(detach)];
+  const drift = [
+    ...missing.map((policy) => `lost ${kind.describe(kind.keyOf(policy))}`),
+    ...extra.map((key) => `gained ${kind.describe(key)}`),
+  ];
+  const byHand = `Changed outside Pulumi, for \`pulumi up --refresh\` to restore: permission set ${label} ${drift.join(", ")}`;
+  return [...added.map(attach), ...dropped.map(detach), ...(drift.length > 0 ? [warning(byHand)] : [])];
+}
+
+function detaching(setArn: string, kind: PolicyKind<unknown>, key: string): Planned<DetachStep> {
+  const step: DetachStep = { op: "detach", setArn, field: kind.field, key };
+  return { key: `detach ${kind.field} ${key}`, step, says: `detach ${kind.describe(key)}` };
+}
+
+function inSafeOrder(edits: Edit[]): Planned<AttachStep | DetachStep>[] {
+  const sorted = [...new Map(edits.map((edit) => [edit.key, edit])).values()].sort((a, b) => a.order - b.order);
+  return sorted.map(({ order, ...edit }) => ({
+    ...edit,
+    after: sorted.filter((other) => other.order < order).map(({ key }) => key),
+  }));
+}
+
+/** Names the set's policies that no resource is known to declare as they stand. A provisioning carries them too. */
+function undeclared(
+  { setArn, parts }: PoliciesGoal,
+  { set, carried }: SeenPolicies,
+  others: Declared,
+): Note | undefined {
+  const names = POLICY_KINDS.flatMap((kind) =>
+    (carried?.[kind.field] ?? []).flatMap((policy) => {
+      const key = kind.keyOf(policy);
+      const own = parts
+        .flatMap((part) => (part.kind === kind ? part.wanted : []))
+        .filter((each) => kind.keyOf(each) === key);
+      const declared = [...own, ...others.others(scopes.policies(setArn, kind), key).map(({ value }) => value)];
+      if (declared.some((value) => value !== undefined && kind.same(value, policy))) return [];
+      // Only this package's resources are known here.
+      const doubt = declared.length > 0 ? "as AWS has it now" : "(unless an @pulumi/aws resource declares it)";
+      return `${kind.describe(key)} ${doubt}`;
+    }),
+  );
+  if (names.length === 0) return undefined;
+  return warning(`Provisioning ${set.label} includes what the program does not declare: ${names.join(", ")}.`);
+}

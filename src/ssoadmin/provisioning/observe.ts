@@ -1,0 +1,65 @@
+import type { Aws } from "../../aws/client/aws";
+import { absent } from "../../aws/errors";
+import { accountLabel, accountLabels } from "../../organizations/labels";
+import { skippedAmong } from "../../organizations/skipped-accounts";
+import { firstFew } from "../../reconcile/text";
+import type { LivePolicies, PolicyKind } from "../model/policy-kinds";
+import { LIMITING_KINDS } from "../model/references";
+import type { Coordinator } from "./coordinator";
+import type { SeenAccounts } from "./plan";
+import type { ProvisioningState } from "./state";
+
+/** `undefined` if AWS says that the set is gone. Whether accounts are stale is a verdict, so it is always read. */
+export async function observeAccounts(
+  aws: Aws,
+  set: Coordinator,
+  { isCreate, ignoreAccountIds }: { isCreate: boolean; ignoreAccountIds: string[] },
+  { owed, blockedBy, progress: { attempt, hasEdited } = {} }: ProvisioningState,
+): Promise<SeenAccounts | undefined> {
+  const { facts } = set;
+  if (attempt?.failure) return { set: facts, limits: await readLimits(aws, set) };
+  // A provisioning is due anyway.
+  if (hasEdited && owed) return { set: facts };
+  // Accounts that a later edit has made stale are the business of the resource that made it. Whether a new set has
+  // accounts after all is found out by the provisioning that its create goes on to ask for.
+  if ((attempt && facts.edits !== attempt.edits) || (isCreate && facts.isUnassigned)) return { set: facts, stale: [] };
+  if (isCreate && !attempt && set.writes.isEdited) return { set: facts };
+
+  const listed = await set.accounts(aws, "stale").catch(absent);
+  if (!listed) return undefined;
+  const skipped = await skippedAmong(aws, ignoreAccountIds, listed);
+  const stale = listed.filter((id) => !skipped[id]);
+  const isNews = stale.length > 0 && !attempt && !set.writes.isEdited;
+  const [staleNames, limits, label] = await Promise.all([
+    isNews ? listAccountsByName(aws, stale) : undefined,
+    blockedBy && readLimits(aws, set),
+    isNews ? set.quotedName(aws) : facts.label,
+  ]);
+  return {
+    set: { ...facts, label },
+    stale,
+    skipped: Object.entries(skipped).map(([id, reason]) => ({ account: accountLabel(aws, id), reason })),
+    staleNames,
+    mayBeIncomplete: listed.mayBeIncomplete,
+    limits,
+  };
+}
+
+/** `undefined` if they cannot all be read. Nothing is detached then, and a failure stands. */
+export function readLimits(aws: Aws, set: Coordinator): Promise<LivePolicies | undefined> {
+  return readPolicies(aws, set, LIMITING_KINDS).catch(() => undefined);
+}
+
+/** `undefined` if the set is gone. */
+export async function readPolicies(
+  aws: Aws,
+  set: Coordinator,
+  kinds: readonly PolicyKind<unknown>[],
+): Promise<LivePolicies | undefined> {
+  const lists = await Promise.all(kinds.map((kind) => set.policies(aws, kind)));
+  return lists.includes(undefined) ? undefined : Object.fromEntries(kinds.map(({ field }, at) => [field, lists[at]]));
+}
+
+export async function listAccountsByName(aws: Aws, accountIds: string[]): Promise<string> {
+  return firstFew(accountIds.map(await accountLabels(aws, accountIds)), ", ", 50);
+}

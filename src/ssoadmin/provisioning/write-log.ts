@@ -1,0 +1,109 @@
+import type { Aws } from "../../aws/client/aws";
+import { Failure } from "../../reconcile/failure";
+import { ensure } from "../../reconcile/memo";
+import { Semaphore } from "../../reconcile/time/semaphore";
+import { explainDenial } from "../api/management-account";
+import { keyOf, type Assignment } from "../model/assignment";
+import type { SetFacts } from "../model/set";
+import type { SetActivity } from "./set-activity";
+
+/** What an edit does, where later steps of the command need to know. Each names a policy as a message would. */
+export interface Edit {
+  detaches?: string;
+  attachesLimit?: string;
+}
+
+/** Every write of a command to one permission set passes through here, so that a plan can go by what has been done. */
+export class WriteLog {
+  #isNew = false;
+  #isEdited = false;
+  #edits = 0;
+  #removals = 0;
+  #missingLimit?: string;
+  readonly #detached = new Set<string>();
+  /** By account, then by key. An account stays here once an assignment has been sent for it, even if that failed. */
+  readonly #assigned = new Map<string, Map<string, Assignment>>();
+  readonly #unassignedIn = new Set<string>();
+  readonly #roleLocks = new Map<string, Semaphore>();
+
+  constructor(
+    private readonly arn: string,
+    private readonly activity: SetActivity,
+  ) {}
+
+  get facts(): Omit<SetFacts, "label"> {
+    const isUnassigned = this.#isNew && this.#assigned.size === 0;
+    return { isUnassigned, edits: this.#edits, detached: [...this.#detached], missingLimit: this.#missingLimit };
+  }
+
+  /** This command made the set, which therefore has no assignments but those in this log. */
+  get isNew(): boolean {
+    return this.#isNew;
+  }
+
+  /** This command has begun to change the set, which is then reason enough for an account to be out of date. */
+  get isEdited(): boolean {
+    return this.#isEdited;
+  }
+
+  /** Grows with each write that may have removed the cause of a failed provisioning. */
+  get changes(): number {
+    return this.#edits + this.#removals;
+  }
+
+  /** Those that this command has made or is making there; `undefined` if it has sent none. */
+  assignedIn(accountId: string): Assignment[] | undefined {
+    const sent = this.#assigned.get(accountId);
+    return sent && [...sent.values()];
+  }
+
+  /** Whether this command has removed an assignment there, which may have been the last. */
+  hasUnassignedIn(accountId: string): boolean {
+    return this.#unassignedIn.has(accountId);
+  }
+
+  created(): void {
+    this.#isNew = true;
+  }
+
+  /** A write that does not reach the accounts, such as one of tags. */
+  write<T>(aws: Aws, work: () => Promise<T>, targetId?: string): Promise<T> {
+    return this.activity.write(work).catch((error: unknown) => explainDenial(aws, this.arn, error, targetId));
+  }
+
+  /** A write that leaves the set's accounts out of date. */
+  async edit(aws: Aws, work: () => Promise<unknown>, { detaches, attachesLimit }: Edit = {}): Promise<void> {
+    this.#isEdited = true;
+    try {
+      await this.write(aws, () => work().finally(() => this.#edits++));
+      if (detaches) this.#detached.add(detaches);
+      if (attachesLimit === this.#missingLimit) this.#missingLimit = undefined;
+    } catch (error) {
+      if (detaches && Failure.from(error).mayHaveLanded) this.#detached.add(detaches);
+      this.#missingLimit = attachesLimit ?? this.#missingLimit;
+      throw error;
+    }
+  }
+
+  async assign(aws: Aws, assignment: Assignment, work: () => Promise<void>): Promise<void> {
+    const sent = ensure(this.#assigned, assignment.accountId, () => new Map<string, Assignment>());
+    sent.set(keyOf(assignment), assignment);
+    await this.write(aws, work, assignment.accountId).catch((error: unknown) => {
+      if (!Failure.from(error).mayHaveLanded) sent.delete(keyOf(assignment));
+      throw error;
+    });
+  }
+
+  unassign<T>(aws: Aws, assignment: Assignment, work: () => Promise<T>): Promise<T> {
+    const { accountId } = assignment;
+    this.#unassignedIn.add(accountId);
+    this.#assigned.get(accountId)?.delete(keyOf(assignment));
+    return this.write(aws, () => work().finally(() => this.#removals++), accountId);
+  }
+
+  /** For work that may delete the set's role in that account, or would bring a deleted one back. */
+  withRoleLock<T>(aws: Aws, accountId: string, work: () => Promise<T>): Promise<T> {
+    const make = (): Semaphore => new Semaphore(1, `waiting for other work in account ${accountId}`);
+    return ensure(this.#roleLocks, accountId, make).run(aws, work);
+  }
+}
