@@ -203,13 +203,13 @@ export class Lifecycle<T extends Types, W extends World> {
   private showPlan(): boolean {
     const { plan, goal, context } = this;
     const printer = new Printer(context.report);
+    printer.printObstacles(plan);
     printer.print(plan, ({ heading }) => {
       if (context.occasion === "diff") return heading?.kind === "warning" && !goal.isCreate ? heading : undefined;
       if (context.occasion !== "preview") return undefined;
       return heading ?? (goal.prior ? defaultHeading(this.resource.spec.label(goal.args as object)) : undefined);
     });
     refuseIfBlocked(plan.filter((entry) => entry.kind === "blocked").filter((entry) => entry.failsPreview));
-    printer.printObstacles(plan);
     return hasWork(plan);
   }
 

@@ -30,7 +30,8 @@ export class Printer {
   /** For a preview: what may stop the run. */
   printObstacles(plan: Plan<unknown>): void {
     for (const entry of plan) {
-      const obstacle = entry.kind === "blocked" ? entry.summary : entry.kind === "wait" && entry.limit?.reason;
+      const obstacle =
+        entry.kind === "blocked" ? !entry.failsPreview && entry.summary : entry.kind === "wait" && entry.limit?.reason;
       if (obstacle && "hint" in entry) this.report.warn([obstacle, entry.hint ?? []].flat().join("\n"));
     }
   }

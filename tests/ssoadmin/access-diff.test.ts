@@ -61,11 +61,11 @@ describe("the preview", () => {
     expect(warnings).toContain(
       `Adopting 1 assignment of permission set "Team", with no change of access:\n  ${line("=", accounts[0])}`,
     );
-    expect((await stack.preview(program({ accountIds: accounts }))).warnings).toMatch(/will be refused[^]*`aliases`/);
+    expect((await stack.preview(program({ accountIds: accounts }))).warnings).toMatch(/is refused[^]*`aliases`/);
 
     const single = async (id: string, args = {}) =>
       (await stack.preview({ set: declare.set(), it: declare.assignment(group, id, args) })).warnings;
-    expect(await single(accounts[0])).toContain("will be refused: it already exists");
+    expect(await single(accounts[0])).toContain("is refused: it already exists");
     expect(await single(accounts[0], { adoptExisting: true })).toMatch(/^Adopting [^+]*$/);
     expect(await single(accounts[1])).toContain(line("+", accounts[1]));
   });

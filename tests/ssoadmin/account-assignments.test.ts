@@ -154,7 +154,7 @@ test("an assignment that is someone else's is neither taken over nor removed", a
   await stack.deploy({ set: declare.set() });
   center.assign("Team", accounts[1], group);
   expect((await stack.up(program({ accountIds: accounts }))).errors).toContain(
-    `group Developers (${group}) in ${named(accounts[1])}: It already exists`,
+    `it already exists, made elsewhere or by a run that was killed:\n    = group Developers (${group}) in ${named(accounts[1])}`,
   );
   await stack.deploy({ set: declare.set() });
   expect(assigned()).toEqual([accounts[1]]);
@@ -205,7 +205,7 @@ test("having once left a set and come back gives no right to someone else's assi
   });
   for (const arn of [a, b, a]) await stack.deploy(on(arn));
   center.assign("Team", accounts[1], group);
-  expect((await stack.up(on(a, accounts))).errors).toContain("It already exists");
+  expect((await stack.up(on(a, accounts))).errors).toContain("it already exists");
 });
 
 test("a removal that AWS answers with 'not found' is not believed while the assignment is listed", async () => {

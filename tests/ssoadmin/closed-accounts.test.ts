@@ -58,11 +58,15 @@ describe.each(READINGS)("a closed account, under the %s readings", (_, readings)
     expect(center.role("Team", accounts[1])!.managedPolicyArns).toEqual([]);
   });
 
-  test("still fails a single assignment to it, which cannot be said to exist", async () => {
-    const { stack, aws, closed, base } = await withClosedAccount();
-    const { ok } = await stack.up({ ...base, it: declare.assignment(aws.directory.addGroup("Others"), closed) });
-    expect(ok).toBe(false);
-    expect(stack.find("it")).toBeUndefined();
+  test("is left out of a single assignment as of a list", async () => {
+    const { stack, aws, center, closed, base } = await withClosedAccount();
+    const others = aws.directory.addGroup("Others");
+    const program = { ...base, it: declare.assignment(others, closed) };
+    for (const { changes, warnings } of [await stack.deploy(program), await stack.deploy(program, { refresh: true })]) {
+      expect(warnings).toMatch(/is left out because .*: it gets no new assignment/);
+      expect(changes.it).not.toBe("update");
+    }
+    expect(center.assignments("Team").map(({ principalId }) => principalId)).not.toContain(others);
   });
 });
 

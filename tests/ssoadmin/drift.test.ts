@@ -87,13 +87,15 @@ describe.each(Object.keys(SHAPES))("with %s", (shape) => {
     await expectRestored(/permission set "Team" no longer exists/);
   });
 
-  test("a refresh that follows another finds nothing new", async () => {
+  test("a refresh that follows another finds nothing new, and still shows access that is missing", async () => {
     const { stack, center, accounts, group } = await deployed();
     center.editSet("Team", { managedPolicyArns: [], sessionDuration: "PT7H" });
     center.provision("Team");
     center.unassign("Team", accounts[1], group);
     expect((await stack.refresh()).changes).not.toEqual({});
-    expect((await stack.refresh()).changes).toEqual({});
+    const { changes, warnings } = await stack.refresh();
+    expect(changes).toEqual({ access: "update" });
+    expect(warnings).not.toContain("Changed outside Pulumi");
   });
 
   test.each(READINGS)("AWS's own spelling is no drift (%s readings)", async (_, readings) => {

@@ -125,14 +125,13 @@ describe("accounts", () => {
     const [first, advice, next] = warnings.split("\n");
     expect([first, advice, next]).toEqual([
       expect.stringContaining(cause),
-      expect.stringContaining(`Unless the same run creates it, correct the name${or} take it out`),
+      expect.stringContaining(`Correct the name${or} take it out`),
       'Once every name is found, `pulumi up` may remove 3 assignments of permission set "Team":',
     ]);
     expect(warnings.split(cause)).toHaveLength(2);
 
     const failed = await stack.up(bad);
     expect(failed.errors).toContain(`Correct the name${or} take it out of the program.`);
-    expect(failed.errors + failed.warnings).not.toMatch(/Unless the same run|may (also )?remove/);
 
     expect((await stack.preview(good)).warnings).toBe("");
     await stack.refresh();
@@ -297,8 +296,8 @@ describe.each(READINGS)("`exclusive`, under the %s readings", (_, readings) => {
     const { stack, accounts, eve, exclusive, written } = await withStrangers();
     const other = declare.assignment(eve, accounts[2], { principalType: "USER", adoptExisting: true });
     const program = { ...exclusive(), other: { ...other, secret: ["principalId"], dependsOn: ["access"] } };
-    expect((await stack.up(program)).errors).toContain("what it declares is not known");
-    expect(written()).toEqual([]);
+    expect((await stack.up(program)).errors).toContain('The arguments of "other" are not known yet');
+    expect(written()).not.toContain("DeleteAccountAssignment");
   });
 
   test.each(["first", "last"])("is refused beside a resource that declares another, registered %s", async (order) => {

@@ -81,17 +81,16 @@ describe("a destroy that fails over someone else's assignment", () => {
   const mixed = { Statement: [allow("s3:*"), deny].flatMap((each) => JSON.parse(each).Statement) };
 
   test.each([
-    ["an inline policy that allows and denies", declare.inline(mixed), []],
-    ["a customer managed policy", declare.customer("guard"), []],
-    ["a policy that only allows", declare.inline(allow("s3:*")), [ADMIN]],
-  ])("leaves them no more access than they had beside %s", async (_, limit, left) => {
+    ["the inline policy", declare.inline(mixed)],
+    ['the customer managed policy "guard"', declare.customer("guard")],
+  ])("says that %s is gone, and detaches nothing else", async (gone, limit) => {
     const { stack, center, aws, accounts, base } = await start();
     const program = { ...base, set: declare.set({ managedPolicyArns: [ADMIN] }), limit };
     await stack.deploy(program);
     center.assign("Team", accounts[0], aws.directory.addUser("stranger"));
     const { errors } = await stack.destroy();
-    expect(errors).toMatch(left.length > 0 ? /It is still in/ : /It is still in[^]*it now allows nothing/);
-    expect(center.role("Team", accounts[0])!.managedPolicyArns).toEqual(left);
+    expect(errors).toMatch(new RegExp(`It is still in[^]*no longer has ${gone}`));
+    expect(center.role("Team", accounts[0])!.managedPolicyArns).toEqual([ADMIN]);
     await stack.deploy(program, { refresh: true });
     expect(center.role("Team", accounts[0])!.managedPolicyArns).toEqual([ADMIN]);
   });

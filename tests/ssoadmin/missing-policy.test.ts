@@ -188,15 +188,23 @@ describe.each(READINGS)("a reference to a policy that an account lacks, under th
     });
   });
 
-  test("whose delete does not come leaves the assignment that it blocks to the next run", async () => {
+  test("is detached ahead of the assignment that it blocks, even if its own delete does not come", async () => {
     const { stack, center, organization, group, base } = await start({ readings });
     await stack.deploy({ ...base, reference: declare.customer("audit") });
-    const account = organization.addAccount();
-    const fixed = { ...base, late: declare.assignment(group, account) };
-    expect((await stack.deploy(fixed, { target: ["set", "late"] })).warnings).toContain("waits for a broken reference");
-    organization.createPolicy(account, "audit");
-    await stack.deploy(fixed, { target: "late" });
+    const fixed = { ...base, late: declare.assignment(group, organization.addAccount()) };
+    const { warnings } = await stack.deploy(fixed, { target: ["set", "late"] });
+    expect(warnings).toContain('That goes first:\n  - the customer managed policy "audit"');
     expect(center.assignments("Team")).toHaveLength(4);
+  });
+
+  test("is never detached if the program is not known to have had it", async () => {
+    const { stack, center, organization, group, base } = await start({ readings });
+    await stack.deploy(base);
+    center.editSet("Team", { customerManagedPolicyReferences: [{ name: "audit", path: "/" }] });
+    center.provision("Team");
+    const { errors } = await stack.up({ ...base, late: declare.assignment(group, organization.addAccount()) });
+    expect(errors).toContain("Not supported policy");
+    expect(center.set("Team").customerManagedPolicyReferences).toHaveLength(1);
   });
 
   test("says which revocations it holds up", async () => {

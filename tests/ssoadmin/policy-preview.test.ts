@@ -32,7 +32,7 @@ describe.each(Object.entries(SHAPES))("a policy in an %s", (_, shape) => {
     await stack.deploy({ ...base, ...shape(READ_ONLY) });
     expect((await stack.preview({ ...base, ...shape(READ_ONLY, ADMIN) })).warnings).toContain(
       `The policies of permission set "Team" change:\n  + the managed policy ${ADMIN}\n` +
-        `That reaches 3 accounts, and in them group Developers (${group}).`,
+        `  Then it provisions the set. That reaches 3 accounts, and in them group Developers (${group}).`,
     );
   });
 
@@ -206,7 +206,8 @@ test("a preview names a value set by hand that a change of the program overwrite
   const { stack, center } = await start();
   await stack.deploy({ set: declare.set() });
   const program = { set: declare.set({ sessionDuration: "PT2H" }) };
-  expect((await stack.preview(program)).warnings).toBe("");
+  const warned = async () => (await stack.preview(program)).notices.filter(({ severity }) => severity === "warning");
+  expect(await warned()).toEqual([]);
   center.editSet("Team", { sessionDuration: "PT12H" });
-  expect((await stack.preview(program)).warnings).toContain('sessionDuration goes from "PT12H" to "PT2H"');
+  expect((await warned())[0]!.text).toContain('sessionDuration goes from "PT12H" to "PT2H"');
 });

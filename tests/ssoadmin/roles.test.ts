@@ -143,7 +143,7 @@ describe.each(READINGS)("two resources on one set, under the %s readings", (_, r
     expect(holders()).toEqual([opsId]);
   });
 
-  test.each([undefined, 5])(
+  test.each([undefined, 0])(
     "one that was left to a dependent, which drops it before it has held it, is not kept in silence (`maxRemovals` %s)",
     async (maxRemovals) => {
       const { stack, accounts, moving, assigned, opsId } = await arrange(8);
@@ -157,9 +157,10 @@ describe.each(READINGS)("two resources on one set, under the %s readings", (_, r
       });
       await stack.deploy(split({}), { target: "from" });
       const accountIds = accounts.filter((id) => id !== moving);
-      const { warnings } = await stack.deploy(split({ accountIds, maxRemovals }));
-      if (maxRemovals) {
-        expect(warnings).toContain("take its `maxRemovals` out for one run");
+      const { errors } = await stack.up(split({ accountIds, maxRemovals }));
+      if (maxRemovals === 0) {
+        expect(errors).toContain("would remove 1 assignment");
+        expect(assigned(opsId)).toEqual(accounts);
         await stack.deploy(split({ accountIds }));
       }
       expect(assigned(opsId)).toEqual(accountIds);
@@ -187,15 +188,16 @@ describe.each(READINGS)("two resources on one set, under the %s readings", (_, r
     expect(holders()).toEqual([opsId]);
   });
 
-  test("a peer that the engine does not reach in time costs the role, with a warning", async () => {
-    const { stack, after, accounts, moving, to, holders, opsId } = await arrange(8);
+  test("a peer that the engine reaches only afterwards keeps the role too, and accepts the assignment", async () => {
+    const { stack, center, after, accounts, moving, to, holders, opsId, expectSettled } = await arrange(8);
     const program = { ...after, to: to([accounts[1], moving], { dependsOn: ["from"] }) };
+    const role = center.role("Team", moving)!.name;
     expect((await stack.preview(program)).warnings).toContain(
-      "as with `dependsOn` or `--target`, AWS deletes the role",
+      `that another resource declares:\n  + group Ops (${opsId}) in ${named(moving)}`,
     );
-    const { warnings } = await stack.deploy(program);
-    expect(warnings).toContain(`delete the role of permission set "Team" in ${named(moving)}`);
-    expect(holders()).toEqual([opsId]);
+    expect((await stack.deploy(program)).warnings).not.toContain("delete the role");
+    expect([holders(), center.role("Team", moving)!.name]).toEqual([[opsId], role]);
+    await expectSettled(program);
   });
 
   test("a peer's assignment that was revoked by hand is not made to save a role", async () => {

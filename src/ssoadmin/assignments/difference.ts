@@ -1,6 +1,6 @@
 import type { Declared } from "../../reconcile/declarations";
 import { AssignmentSet, keyOf, principalKey, type Assignment } from "../model/assignment";
-import { scopes, theAssignment } from "../model/declarations";
+import { scopes, theAssignment, type AssignmentClaim } from "../model/declarations";
 import { OwnedAssignments } from "../model/owned-assignments";
 import type { Goal, Lists, Seen, State } from "./types";
 
@@ -23,8 +23,7 @@ export interface Difference {
   postpone: Assignment[];
   /** Those that AWS has refused to remove in an account that is closed or ignored. */
   abandon: Assignment[];
-  /** Those that it kept for another resource: one that the engine has yet to reach, and one that the program lacks. */
-  awaited: Assignment[];
+  /** Those that it kept for a resource that the program no longer has. */
   unclaimed: Assignment[];
 }
 
@@ -85,7 +84,7 @@ function removals(
   const foreign = (exclusive && goal.intent !== "absent" ? (seen.takenOver ?? owned.foreign.all) : []).filter(
     (each) => isStray(each) && !skipped[each.accountId],
   );
-  const { dropped, awaited, unclaimed } = fateOfShared(goal, owned.shared.all.filter(isStray), others);
+  const { dropped, unclaimed } = fateOfShared(goal, sharedWith(goal, owned, others).filter(isStray), others);
 
   const [undecided, certain] = split([...own, ...dropped, ...foreign], targets.mayDeclare);
   const isOverLimit = goal.intent !== "absent" && revocations(seen, certain).length > maxRemovals;
@@ -93,23 +92,44 @@ function removals(
   const [disputed, nobodys] = split(due, (each) => others.owner(theAssignment(setArn, each)) === "unknown");
   const refused = new AssignmentSet(progress?.refusals?.map(({ assignment }) => assignment));
   const [abandon, remove] = split(nobodys, (each) => refused.has(each) && !!skipped[each.accountId]);
-  return { remove, leave, disputed, undecided, postpone, abandon, awaited, unclaimed };
+  return { remove, leave, disputed, undecided, postpone, abandon, unclaimed };
 }
 
-/** For those that it kept for another resource, which no longer declares them. Only one resource may name a principal. */
+/**
+ * Those that one resource kept for another, and that nobody declares any more. The one that names the principal has then
+ * dropped them before it came to hold them. Whichever of the two the engine reaches last knows that, and removes them.
+ */
 function fateOfShared(
   { intent, args }: Goal,
   shared: Assignment[],
   others: Declared,
-): Record<"dropped" | "awaited" | "unclaimed", Assignment[]> {
-  if (intent === "absent" || args.exclusive) return { dropped: shared, awaited: [], unclaimed: [] };
+): Record<"dropped" | "unclaimed", Assignment[]> {
+  if (intent === "absent" || args.exclusive) return { dropped: shared, unclaimed: [] };
   const setArn = args.permissionSetArn;
-  const stageOf = (each: Assignment): string | undefined =>
-    others.others(scopes.principals(setArn), principalKey(each))[0]?.stage;
+  const dropped = (each: Assignment): boolean => {
+    const principal = { scope: scopes.principals(setArn), key: principalKey(each) };
+    return others.owner(principal) === "me" || others.others(principal.scope, principal.key)[0]!.stage !== "announced";
+  };
   const unheld = shared.filter((each) => others.hasProgram && !others.others(scopes.leaving(setArn), keyOf(each))[0]);
-  const [unclaimed, named] = split(unheld, (each) => !stageOf(each));
-  const [awaited, dropped] = split(named, (each) => stageOf(each) === "announced");
-  return { dropped, awaited, unclaimed };
+  const [named, unclaimed] = split(unheld, (each) => isNamed(setArn, each, others));
+  return { dropped: named.filter(dropped), unclaimed };
+}
+
+function isNamed(setArn: string, principal: Assignment, others: Declared): boolean {
+  return others.owner({ scope: scopes.principals(setArn), key: principalKey(principal) }) !== "nobody";
+}
+
+/** What the resource keeps for others, and what others keep of the principals that it names. */
+export function sharedWith({ args }: Goal, owned: OwnedAssignments, others: Declared): Assignment[] {
+  const setArn = args.permissionSetArn;
+  const offered = others
+    .others(scopes.offers(setArn))
+    .map(({ value }) => (value as AssignmentClaim).assignment)
+    .filter(
+      (each) =>
+        !owned.owns(each) && others.owner({ scope: scopes.principals(setArn), key: principalKey(each) }) === "me",
+    );
+  return [...owned.shared.all, ...offered];
 }
 
 /** What is left in a closed account gives nobody access, so its removal does not count. */

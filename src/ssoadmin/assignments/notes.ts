@@ -2,6 +2,7 @@ import { ADOPTION_HINT } from "../../reconcile/failure";
 import { planOf, warning, type Blocked, type Note, type Remark } from "../../reconcile/plan";
 import { indented, listLines, type Line } from "../../reconcile/print";
 import { count, firstFew } from "../../reconcile/text";
+import { formatDuration } from "../../reconcile/time/duration";
 import { LAG } from "../../reconcile/time/lag";
 import { accountsIn, fromGrants, toGrants, type Assignment } from "../model/assignment";
 import { leftOut } from "../model/set";
@@ -69,8 +70,8 @@ export function unresolved({ missing, ambiguous }: Targets): Remark | undefined 
     summary: "waiting for AWS to show what the program names",
     limit: { key: "names", ms: LAG.name, reason: firstFew(missing, "\n", 20) },
     hint:
-      `Unless the same run creates it, correct the name${maySync ? ", wait for the directory to sync," : ""} or take it ` +
-      "out of the program. Until then, `pulumi up` stops before this resource changes anything.",
+      `Correct the name${maySync ? ", wait for the directory to sync," : ""} or take it out of the program. In case the same ` +
+      `run creates it, \`pulumi up\` waits ${formatDuration(LAG.name)}, then stops before this resource changes anything.`,
   };
 }
 
@@ -94,7 +95,7 @@ export function guardRemovals(
 /** A resource that the engine has yet to reach may have made them for this one, which only its state shows. */
 export function refusal(labels: Labels, refuse: Assignment[], mayBeOffered: boolean): Remark {
   const reason =
-    `The create of ${counted(labels, refuse)} is refused. Each already exists, made elsewhere or by a run that was ` +
+    `The create of ${counted(labels, refuse)} is refused: it already exists, made elsewhere or by a run that was ` +
     `killed${mayBeOffered ? ", unless another resource of this run hands it over" : ""}:${accessList(labels, "=", refuse)}`;
   if (!mayBeOffered) return { kind: "blocked", summary: reason, hint: ADOPTION_HINT, last: true };
   const summary = "waiting for the engine to reach the set's other assignments";
@@ -104,7 +105,7 @@ export function refusal(labels: Labels, refuse: Assignment[], mayBeOffered: bool
 /** All that there is to say of what the plan has no step for. */
 export function remarksOn({ args, unknown }: Goal, seen: Seen, difference: Difference): Remark[] {
   const { labels, targets, skipped } = seen;
-  const { add, skip, remove, disputed, awaited, undecided, postpone, abandon, unclaimed } = difference;
+  const { add, skip, remove, disputed, undecided, postpone, abandon, unclaimed } = difference;
   const about = (list: Assignment[], sign: Sign, sentence: (what: string) => string, advice = ""): Note | false =>
     list.length > 0 &&
     warning(`${sentence(counted(labels, list))}:${accessList(labels, sign, list)}${advice && `\n${advice}`}`);
@@ -120,11 +121,7 @@ export function remarksOn({ args, unknown }: Goal, seen: Seen, difference: Diffe
       return leftOut(labels.account(each.accountId), skipped[each.accountId]!, left);
     }),
     !!outside && warning(`The organization has no account ${outside}, so an assignment there will fail.`),
-    about(
-      [...disputed, ...awaited],
-      "-",
-      (what) => `Unless another resource turns out to have them, it removes ${what}`,
-    ),
+    about(disputed, "-", (what) => `Unless another resource turns out to have them, it removes ${what}`),
     about(
       postpone,
       "=",

@@ -12,7 +12,7 @@ import { OwnedAssignments } from "../model/owned-assignments";
 import { coordinatorOf, type Coordinator } from "../provisioning/coordinator";
 import { readLimits } from "../provisioning/observe";
 import { checkPolicies } from "../provisioning/policy-check";
-import { differenceOf, type Difference } from "./difference";
+import { differenceOf, sharedWith, type Difference } from "./difference";
 import { isKnown, labelsFor } from "./labels";
 import { Listed } from "./listing";
 import { accountsAtRisk } from "./roles";
@@ -35,7 +35,8 @@ async function observe(goal: Goal, state: State, reader: Reader, others: Declare
   const set = coordinatorOf(aws, setArn ?? "");
   const [{ facts }, listed] = [set, new Listed(set)];
   const targets = await resolveTargets(aws, goal, state);
-  const compared = setArn && goal.intent === "present" ? await compare(goal, state, targets, listed, reader) : {};
+  const compared =
+    setArn && goal.intent === "present" ? await compare(goal, state, targets, listed, reader, others) : {};
 
   // What differs decides what else has to be read, and that in turn what differs.
   let known = { targets, ...compared, ...listed.lists, skipped: {}, closed: [] as string[], sent: [] as Assignment[] };
@@ -63,21 +64,23 @@ async function observe(goal: Goal, state: State, reader: Reader, others: Declare
     leftoverRoles,
     outside: accountIds.filter((id) => Organization.of(aws).isOutside(id)),
     limits: isBlocked ? await readLimits(aws, set) : undefined,
-    replaced: goal.predecessor && (await reader.toExplain((client) => readReplaced(goal, client, reader))),
+    replaced: goal.predecessor && (await readReplaced(goal, reader)),
     notes: [...(checks ?? []), ...leftOpen(goal, labels, listed)],
   };
 }
 
 /** What `exclusive` finds when it is turned on is the program's own change, and needs no refresh. All else is drift. */
 async function compare(
-  { args, changed, isCreate, settings }: Goal,
+  goal: Goal,
   state: State,
   { declared }: Targets,
   listed: Listed,
   reader: Reader,
+  others: Declared,
 ): Promise<{ drift?: Drift; takenOver?: Assignment[] }> {
   const owned = new OwnedAssignments(state);
-  const stored = [...owned.all, ...owned.shared.all];
+  const { args, changed, isCreate, settings } = goal;
+  const stored = [...owned.all, ...sharedWith(goal, owned, others)];
   const isTakingOver = args.exclusive && changed.has("exclusive") && !state.progress?.hasTakenOver;
   const readAll = (aws: Aws): Promise<true> => listed.readAll(aws).then(() => true);
   // A preview has to show these losses, so it reads them outside its budget if it can.
@@ -156,11 +159,17 @@ async function readRoles(
   return atRisk.flatMap((id) => theirs.get(id)?.map(({ assignment }) => assignment) ?? []);
 }
 
-async function readReplaced({ predecessor, secret }: Goal, aws: Aws, reader: Reader): Promise<Seen["replaced"]> {
+async function readReplaced({ predecessor, secret }: Goal, reader: Reader): Promise<Seen["replaced"]> {
   const { args, state } = predecessor!;
-  const [held, listed] = [new OwnedAssignments(state).all, new Listed(coordinatorOf(aws, args.permissionSetArn))];
-  await reader.toCompare((client) => listed.read(client, accountsIn(held)));
-  return { ...listed.lists, labels: await labelsFor(aws, secret, args.permissionSetArn, held) };
+  const [held, listed] = [
+    new OwnedAssignments(state).all,
+    new Listed(coordinatorOf(reader.aws, args.permissionSetArn)),
+  ];
+  const lists = await reader.toExplain(async () => {
+    await reader.toCompare((aws) => listed.read(aws, accountsIn(held)));
+    return listed.lists;
+  });
+  return { lists, labels: await labelsFor(reader.aws, secret, args.permissionSetArn, held) };
 }
 
 function leftOpen({ args }: Goal, labels: Labels, { unclear, mayLackAccounts }: Listed): Note[] {

@@ -1,5 +1,5 @@
 import { heldBack, type Declared } from "../../reconcile/declarations";
-import { info, planOf, steps, warning, type Plan, type Planned, type Remark, type Wait } from "../../reconcile/plan";
+import { info, planOf, steps, warning, type Plan, type Planned, type Remark } from "../../reconcile/plan";
 import { LAG } from "../../reconcile/time/lag";
 import { accountsIn, keyOf, type Assignment } from "../model/assignment";
 import { assignmentsOfOthers, hasAttachments, scopes, theAssignment } from "../model/declarations";
@@ -18,7 +18,7 @@ export function planAssignments(goal: Goal, state: State, seen: Seen | undefined
   const setArn = args.permissionSetArn;
   if (!seen) return intent === "absent" ? [] : [missingSet(setArn)];
   const difference = differenceOf(goal, state, seen, others);
-  const { remove, disputed, refuse, awaited } = difference;
+  const { remove, disputed, refuse } = difference;
   // A delete comes after all that could keep a role.
   const atRisk = intent === "absent" ? [] : accountsAtRisk(state, seen, difference);
   const roles = rolesAfter(setArn, atRisk, difference, seen, others);
@@ -45,7 +45,6 @@ export function planAssignments(goal: Goal, state: State, seen: Seen | undefined
     replacement(goal, seen, others),
     seen.notes,
     disputed.length > 0 && heldBack(others, theAssignment(setArn, disputed[0]!), words.counted(labels, disputed)),
-    awaited.length > 0 && untilReached(words.counted(labels, awaited)),
     refuse.length > 0 && words.refusal(labels, refuse, isUnreached()),
   );
 }
@@ -156,7 +155,7 @@ function unblock(setArn: string, { progress }: State, { set, limits }: Seen, oth
 /** The engine deletes what a replacement replaces without asking for a plan, so this is the place to show that. */
 function replacement(goal: Goal, seen: Seen, others: Declared): Remark[] {
   const { predecessor, args } = goal;
-  if (!predecessor) return [];
+  if (!predecessor || !seen.replaced) return [];
   const {
     isDeletedFirst,
     args: { permissionSetArn: from },
@@ -166,8 +165,7 @@ function replacement(goal: Goal, seen: Seen, others: Declared): Remark[] {
   const remove = new OwnedAssignments(predecessor.state).all.filter(
     (each) => !(isInPlace && declared.has(each)) && !others.others(scopes.assignments(from), keyOf(each))[0],
   );
-  const { replaced } = seen;
-  const labels = replaced?.labels ?? { ...seen.labels, set: `permission set ${from}` };
+  const { labels, lists: replaced } = seen.replaced;
   // What goes first may be gone already, and then refusing the create would only keep people out.
   const standing = remove.filter((each) => !isDeletedFirst || (replaced && isListed(replaced, each)));
   const guard = words.guardRemovals(goal, labels, revocations(seen, standing), `Leaving ${labels.set}`);
@@ -186,19 +184,6 @@ function replacement(goal: Goal, seen: Seen, others: Declared): Remark[] {
     guard,
   ) as Remark[];
 }
-
-function untilReached(what: string): Wait {
-  const reason = `This resource kept ${what} for another one, which the engine has not reached.`;
-  const summary = "waiting for the engine to reach the set's other assignments";
-  return {
-    kind: "wait",
-    summary,
-    limit: { key: "kept", ms: LAG.engine, reason: `${reason} ${RUN_THAT_FIRST}` },
-    last: true,
-  };
-}
-
-const RUN_THAT_FIRST = "Run `pulumi up --target` with that resource first, and without a `dependsOn` on this one.";
 
 /** It is printed, but waits for whatever else the plan waits for. */
 function asLast(step: Planned<Step>): Planned<Step> {

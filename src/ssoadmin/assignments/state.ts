@@ -15,7 +15,7 @@ export function recordAssignments(goal: Goal, state: State, event: Event<Assignm
     for (const result of event.results) note(owned, result);
     const refused = event.results.flatMap(({ step, failure }) =>
       failure instanceof RequestFailedError && (step.op === "assign" || step.op === "remove")
-        ? { op: step.op, assignment: step.assignment, kind: failure.kind, policy: failure.policy }
+        ? { assignment: step.assignment, kind: failure.kind, policy: failure.policy }
         : [],
     );
     return { ...owned.toState(), progress: { ...state.progress, refusals: [...refusals, ...refused] } };

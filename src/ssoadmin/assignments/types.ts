@@ -16,7 +16,7 @@ export interface State extends AssignmentsState {
     /** It has listed all that `exclusive` finds when it is turned on. */
     hasTakenOver?: true;
     /** The requests that AWS has failed. */
-    refusals?: (Refusal & { op: "assign" | "remove"; assignment: Assignment })[];
+    refusals?: (Refusal & { assignment: Assignment })[];
   };
 }
 
@@ -83,8 +83,8 @@ export interface Seen extends Lists {
   takenOver?: Assignment[];
   /** The policies that may limit access, once a missing policy has failed an assignment. */
   limits?: LivePolicies;
-  /** What the object that is being replaced has, where that was worth reading. */
-  replaced?: Lists & { labels: Labels };
+  /** For the object that is being replaced: its names, and what it has, where a person will read of that. */
+  replaced?: { labels: Labels; lists?: Lists };
   /** What the policy check found, and where AWS's answers left something open. */
   notes?: Note[];
 }

@@ -14,7 +14,7 @@ export const scopes = {
   formerReferences: (setArn: string): string => `${setArn} former references`,
   /** By the assignment's key. The value is an `AssignmentClaim`. */
   assignments: (setArn: string): string => `${setArn} assignments`,
-  /** Those that a resource has made for another one, or left to it, and that the other may therefore take. */
+  /** The assignments and policies that a resource has made for another one, or left to it, and that the other may therefore take. */
   offers: (setArn: string): string => `${setArn} offers`,
   /** Those that a resource has in its state and no longer declares. */
   leaving: (setArn: string): string => `${setArn} leaving`,
@@ -36,6 +36,11 @@ export function hasSet(others: Declared, setArn: string): boolean {
 export function hasAttachments(others: Declared, setArn: string): boolean {
   const [set] = others.others(setArn, "set");
   return POLICY_KINDS.some((kind) => others.others(scopes.policies(setArn, kind)).some(({ by }) => by !== set?.by));
+}
+
+/** A policy that the set's own argument has let go of. */
+export function offerOf(setArn: string, { field }: Pick<PolicyKind<never>, "field">, key: string): Thing {
+  return { scope: `${scopes.offers(setArn)} of ${field}`, key };
 }
 
 export function theAssignment(setArn: string, assignment: Assignment): Thing {

@@ -5,8 +5,9 @@ import { tagFields } from "../../aws/tag-schema";
 import { readTags, sameTags } from "../../aws/tags";
 import { onlyInstance } from "../api/instances";
 import { idOnSet, instanceOf, parseId } from "../model/arns";
-import { policyDeclarations, theSet } from "../model/declarations";
+import { offerOf, policyDeclarations, theSet } from "../model/declarations";
 import * as fields from "../model/fields";
+import { POLICY_KINDS } from "../model/policy-kinds";
 import { sameDuration } from "../model/session-duration";
 import { TIMEOUT } from "../on-set";
 import { provisioningOutputs } from "../policies/state";
@@ -72,7 +73,10 @@ export const permissionSet: AwsResource<SetTypes> = {
     const name = { ...theName(args), unique: { what: `the permission set "${args.name}"` } };
     if (!arn) return [name];
     const policies = givenKinds(args).flatMap((kind) => policyDeclarations(arn, kind, listOf(args[kind.field]), true));
-    return [name, theSet(arn), ...policies];
+    const offers = POLICY_KINDS.filter(({ field }) => args[field] === undefined).flatMap((kind) =>
+      (state.declared?.[kind.field] ?? state.handedOver?.[kind.field] ?? []).map((key) => offerOf(arn, kind, key)),
+    );
+    return [name, theSet(arn), ...policies, ...offers];
   },
   observe,
   plan,

@@ -4,10 +4,10 @@ import type { Declared } from "../../reconcile/declarations";
 import { info, planOf, steps } from "../../reconcile/plan";
 import type { Schema } from "../../reconcile/schema";
 import { idOnSet, setLabel, type OnSet } from "../model/arns";
-import { hasSet, policyDeclarations, scopes } from "../model/declarations";
+import { hasSet, offerOf, policyDeclarations, scopes } from "../model/declarations";
 import { isLimit } from "../model/policy-effects";
 import type { PolicyKind } from "../model/policy-kinds";
-import { missingSet, type SetFacts } from "../model/set";
+import { missingSet } from "../model/set";
 import { belongsToSet } from "../on-set";
 import { coordinatorOf } from "../provisioning/coordinator";
 import { mayHaveFailedSince } from "../provisioning/failed-requests";
@@ -28,8 +28,14 @@ interface State extends PoliciesState {
 interface Types extends PoliciesTypes {
   args: Args;
   state: State;
-  /** `mayLinger`: the policy has left the set, but may still be in an account. */
-  seen: (SeenPolicies & { mayLinger?: boolean }) | undefined;
+  seen: Seen | undefined;
+}
+
+interface Seen extends SeenPolicies {
+  /** The policy has left the set, but may still be in an account. */
+  mayLinger?: boolean;
+  /** The set's own argument has left the policy to this resource, whose create is therefore not refused. */
+  isOffered?: boolean;
 }
 
 export interface AttachmentSpec<P> {
@@ -53,11 +59,11 @@ export function attachment<P>(spec: AttachmentSpec<P>): AwsResource<Types> {
     live.find((policy) => kind.keyOf(policy as P) === keyOf(args));
 
   /** One that was detached by hand comes back only after a refresh, but one that a run has detached comes back now. */
-  function goalOf(goal: AwsGoal<Args>, set?: SetFacts, live?: unknown[]): PoliciesGoal {
+  function goalOf(goal: AwsGoal<Args>, { set, live, isOffered }: Partial<Seen> = {}): PoliciesGoal {
     const { intent, args, prior, changed, resumed, isCreate, secret } = goal;
     const isLeaving = intent === "absent";
     const mayHaveDetached = resumed || set?.detached.includes(kind.describe(keyOf(args)));
-    const writes = isLeaving || changed.has(argument) || (mayHaveDetached && !ours(args, live));
+    const writes = isLeaving || changed.has(argument) || (mayHaveDetached && !ours(args, live?.[kind.field]));
     const part: Part = {
       kind,
       wanted: isLeaving || intent === "as found" ? [] : [policyOf(args)],
@@ -65,7 +71,7 @@ export function attachment<P>(spec: AttachmentSpec<P>): AwsResource<Types> {
       dropped: isLeaving ? [keyOf(args)] : [],
       isExclusive: false,
       action: writes ? "enforce" : "keep",
-      isClaiming: !prior,
+      isClaiming: !prior && !isOffered,
       isSecret: secret.has(argument),
     };
     // A policy that is already detached may still be in the accounts: an earlier delete can have failed half-way.
@@ -107,8 +113,10 @@ export function attachment<P>(spec: AttachmentSpec<P>): AwsResource<Types> {
     async observe(goal, state, reader, others) {
       const { args, prior } = goal;
       const { facts } = coordinatorOf(reader.aws, args.permissionSetArn);
-      const seen = await observePolicies(goalOf(goal, facts), goal, state, reader, others);
+      const seen = await observePolicies(goalOf(goal, { set: facts }), goal, state, reader, others);
       const live = seen?.live[kind.field];
+      const { scope, key } = offerOf(args.permissionSetArn, kind, keyOf(args));
+      if (seen && goal.isCreate && !goal.adopt) return { ...seen, isOffered: others.others(scope, key).length > 0 };
       if (!seen || !live || !prior || ours(args, live) !== undefined) return seen;
       const mayLinger =
         !!(live.mayBeIncomplete || state.owed || seen.stale?.length || seen.mayBeIncomplete) ||
@@ -129,7 +137,7 @@ export function attachment<P>(spec: AttachmentSpec<P>): AwsResource<Types> {
           ),
         ];
       }
-      const own = goalOf(goal, seen.set, seen.live[kind.field]);
+      const own = goalOf(goal, seen);
       return planOf(
         planPolicies(intent === "absent" && owner !== "nobody" ? { ...own, always: false } : own, state, seen, others),
         isSetGoing && owner === "me" && steps(undefined, storing("note that the set has left the stack")),
@@ -150,7 +158,7 @@ export function attachment<P>(spec: AttachmentSpec<P>): AwsResource<Types> {
       const found = ours(args, seen && (seen.live[kind.field] ?? (prior ? [policyOf(prior)] : [])));
       return {
         id: idOnSet(args.permissionSetArn, ...spec.idParts(policyOf(args))),
-        args: found === undefined ? undefined : { ...args, [argument]: found },
+        args: found === undefined || seen?.isOffered ? undefined : { ...args, [argument]: found },
         outputs: { ...provisioningOutputs(state), ...spec.outputs?.(policyOf(args)) },
         unfinished: seen?.mayLinger ? [] : undefined,
       };

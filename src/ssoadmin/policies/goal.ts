@@ -23,7 +23,7 @@ export function exclusivePart(
   return {
     kind,
     wanted,
-    recorded: recorded ?? [],
+    recorded,
     dropped: (recorded ?? []).map(kind.keyOf).filter((key) => !keys.includes(key)),
     isExclusive: true,
     action: !isCreate && !changed.has(kind.field) ? "keep" : recorded && !resumed ? "change" : "enforce",

@@ -27,7 +27,7 @@ export async function observePolicies(
   if (!accounts || !live) return undefined;
 
   // These only inform, so a caller who may not read them goes on without.
-  const isHealing = accounts.staleNames !== undefined && others.hasProgram;
+  const isHealing = accounts.staleNames !== undefined && (others.hasProgram || goal.manner === "delete");
   const carried = isHealing
     ? await reader.toPlan((aws) => readPolicies(aws.cached(), set, POLICY_KINDS)).catch(() => undefined)
     : undefined;
@@ -36,7 +36,7 @@ export async function observePolicies(
 
   const label = await set.quotedName(reader.aws);
   const references = changing.flatMap(({ kind, wanted }) => neededBy(kind, wanted));
-  const liftsLimit = changing.some(({ kind, recorded }) => recorded.some((policy) => mayLimit(kind, policy)));
+  const liftsLimit = changing.some(({ kind, recorded }) => recorded?.some((policy) => mayLimit(kind, policy)));
   const explained = await reader.toExplain(async (aws) => ({
     checks: await checkPolicies(aws, settings, set, { references, recheck: resumed }),
     reach: goal.manner !== "delete" || liftsLimit ? await describeReach(aws, set) : undefined,

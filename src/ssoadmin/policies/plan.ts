@@ -25,8 +25,8 @@ export interface PoliciesGoal extends ProvisioningGoal {
 export interface Part {
   kind: PolicyKind<unknown>;
   wanted: unknown[];
-  /** What state says that it has. This stands in for a read that was not made. */
-  recorded: unknown[];
+  /** What state says that it has, unless it is taking the kind over. This stands in for a read that was not made. */
+  recorded?: unknown[];
   /** Keys of policies that it had and no longer wants. */
   dropped: string[];
   /** The set is to have no others of the kind. */
@@ -115,10 +115,10 @@ function planPart(
   const { kind, wanted, recorded, dropped, action } = part;
   if (action === "keep") return [];
   const { label, missingLimit } = seen.set;
-  const live = seen.live[kind.field] ?? recorded;
+  const live = seen.live[kind.field] ?? recorded ?? [];
   const find = (key: string): unknown => live.find((policy) => kind.keyOf(policy) === key);
 
-  const added = wanted.filter((policy) => !includes(kind, recorded, policy));
+  const added = wanted.filter((policy) => recorded && !includes(kind, recorded, policy));
   const missing = wanted.filter((policy) => !added.includes(policy) && !includes(kind, live, policy));
   const known = [...wanted.map(kind.keyOf), ...dropped];
   const extra = part.isExclusive ? live.map(kind.keyOf).filter((key) => !known.includes(key)) : [];
