@@ -1,4 +1,4 @@
-import { partitionOf } from "../aws/auth/hosts";
+import { partitionOf } from "../aws/auth/network/hosts";
 import { Failure } from "../reconcile/failure";
 
 /** The name of a cluster, role or task, or a task definition's `family:revision`, from its ARN or from itself. */

@@ -6,9 +6,9 @@ import { SecretsManager } from "@aws-sdk/client-secrets-manager";
 import { SSM } from "@aws-sdk/client-ssm";
 import { newSdkClient } from "../../src/aws/sdk-client";
 import { ENDPOINT_KEYS } from "../../src/aws/settings";
-import { howToOverride } from "../../src/aws/auth/endpoints";
-import { partitionOf, publishedHost, servingRegion } from "../../src/aws/auth/hosts";
-import { proxyFor } from "../../src/aws/auth/proxy";
+import { howToOverride } from "../../src/aws/auth/network/endpoints";
+import { partitionOf, publishedHost, servingRegion } from "../../src/aws/auth/network/hosts";
+import { proxyFor } from "../../src/aws/auth/network/proxy";
 import { PUBLISHED_HOSTS } from "../../tools/simulator/sign-in/published-hosts";
 import { desks, ssoProfile, type Desk } from "./desk";
 

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { parseIni } from "../../src/aws/auth/ini";
+import { parseIni } from "../../src/aws/auth/config/ini";
 import { desks } from "./desk";
 
 const FIXTURES = join(__dirname, "../fixtures/aws-files");

@@ -2,10 +2,10 @@ import type { Clock } from "../../reconcile/time/clock";
 import type { ProviderSettings } from "../settings";
 import type { Calendar } from "./calendar";
 import type { Credentials } from "./credentials";
-import type { Endpoints, Target } from "./endpoints";
-import { servingRegion } from "./hosts";
-import type { Network } from "./network";
-import type { Profile, SharedFiles } from "./shared-files";
+import type { Endpoints, Target } from "./network/endpoints";
+import { servingRegion } from "./network/hosts";
+import type { Network } from "./network/network";
+import type { Profile, SharedFiles } from "./config/shared-files";
 
 /** What every step of one provider's sign-in works with. */
 export interface Context {

@@ -1,6 +1,6 @@
 import { MINUTE, SECOND } from "../../reconcile/time/duration";
 import type { Calendar } from "./calendar";
-import type { Target } from "./endpoints";
+import type { Target } from "./network/endpoints";
 
 export interface Credentials {
   accessKeyId: string;

@@ -2,10 +2,10 @@ import { Failure } from "../../reconcile/failure";
 import type { WebIdentityRole } from "../settings";
 import type { Context } from "./context";
 import { fixed, type Source } from "./credentials";
-import { env } from "./environment";
+import { env } from "./config/environment";
 import { STORED } from "./hints";
-import { environmentKeys, hopRegion, profileChain } from "./profile-chain";
-import { assumeRole, assumeRoleWithWebIdentity } from "./sts";
+import { environmentKeys, hopRegion, profileChain } from "./sources/profile-chain";
+import { assumeRole, assumeRoleWithWebIdentity } from "./sources/sts";
 
 export interface Choice {
   /** Reads after "Signing in with". */

@@ -6,12 +6,12 @@ import { guardAccount } from "./account-guard";
 import { Calendar } from "./calendar";
 import { clientConfig, type Context } from "./context";
 import { renewing, type Credentials } from "./credentials";
-import { Endpoints, type Target } from "./endpoints";
-import { env } from "./environment";
-import { Network } from "./network";
+import { Endpoints, type Target } from "./network/endpoints";
+import { env } from "./config/environment";
+import { Network } from "./network/network";
 import { chooseCredentials, instanceRegion, stsRegion } from "./precedence";
-import { SharedFiles } from "./shared-files";
-import { askAccount, assumeRole } from "./sts";
+import { SharedFiles } from "./config/shared-files";
+import { askAccount, assumeRole } from "./sources/sts";
 
 /** One provider's credentials, account and hosts. */
 export interface Session {

@@ -8,7 +8,7 @@ import { AwsError } from "../errors";
 import { newSdkClient } from "../sdk-client";
 import { clientConfig, type Context } from "./context";
 import { secretsIn, type Credentials } from "./credentials";
-import { howToOverride, type Target } from "./endpoints";
+import { howToOverride, type Target } from "./network/endpoints";
 
 /** One call to AWS while signing in. */
 export interface Step {

@@ -1,9 +1,9 @@
 import { exec, type ExecException } from "node:child_process";
 import { promisify } from "node:util";
-import { formatDuration, HOUR, MINUTE } from "../../reconcile/time/duration";
-import { Failure } from "../../reconcile/failure";
-import type { Context } from "./context";
-import type { Credentials, Source } from "./credentials";
+import { formatDuration, HOUR, MINUTE } from "../../../reconcile/time/duration";
+import { Failure } from "../../../reconcile/failure";
+import type { Context } from "../context";
+import type { Credentials, Source } from "../credentials";
 
 /** @pulumi/aws's limit. */
 const TIME_LIMIT = MINUTE;

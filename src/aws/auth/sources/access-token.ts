@@ -1,7 +1,7 @@
-import { MINUTE, SECOND } from "../../reconcile/time/duration";
-import { Failure } from "../../reconcile/failure";
-import type { Context } from "./context";
-import { takeStep } from "./step";
+import { MINUTE, SECOND } from "../../../reconcile/time/duration";
+import { Failure } from "../../../reconcile/failure";
+import type { Context } from "../context";
+import { takeStep } from "../step";
 import { expiryOf, readToken, tokenPath, writeToken, type CachedToken } from "./token-cache";
 import { inTurn } from "./turns";
 

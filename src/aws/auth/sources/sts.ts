@@ -1,13 +1,13 @@
 import { STS, type AssumeRoleCommandOutput, type AssumeRoleRequest } from "@aws-sdk/client-sts";
-import { Failure } from "../../reconcile/failure";
-import type { AwsError } from "../errors";
-import type { AssumedRole, Role, WebIdentityRole } from "../settings";
-import type { Context } from "./context";
-import { renewing, type Credentials, type Source } from "./credentials";
-import type { Target } from "./endpoints";
-import { expandPath } from "./environment";
-import { takeStep } from "./step";
-import { readText, reasonOf } from "./text-file";
+import { Failure } from "../../../reconcile/failure";
+import type { AwsError } from "../../errors";
+import type { AssumedRole, Role, WebIdentityRole } from "../../settings";
+import type { Context } from "../context";
+import { renewing, type Credentials, type Source } from "../credentials";
+import type { Target } from "../network/endpoints";
+import { expandPath } from "../config/environment";
+import { takeStep } from "../step";
+import { readText, reasonOf } from "../config/text-file";
 
 /** @pulumi/aws's default. A role whose policy limits `sts:DurationSeconds` must see the same from both. */
 const DEFAULT_SECONDS = 900;

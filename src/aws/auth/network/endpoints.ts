@@ -1,8 +1,8 @@
-import { Failure } from "../../reconcile/failure";
-import { isOwnKey, type EndpointKey, type ProviderSettings } from "../settings";
-import { env, isTrue } from "./environment";
+import { Failure } from "../../../reconcile/failure";
+import { isOwnKey, type EndpointKey, type ProviderSettings } from "../../settings";
+import { env, isTrue } from "../config/environment";
 import { publishedHost, type Variant } from "./hosts";
-import type { Profile, SharedFiles, Values } from "./shared-files";
+import type { Profile, SharedFiles, Values } from "../config/shared-files";
 
 /** A service in a region. */
 export type Target = readonly [key: EndpointKey, region: string];

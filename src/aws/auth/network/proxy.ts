@@ -1,7 +1,7 @@
 import { BlockList, isIP } from "node:net";
-import { Failure } from "../../reconcile/failure";
-import type { ProviderSettings } from "../settings";
-import { env } from "./environment";
+import { Failure } from "../../../reconcile/failure";
+import type { ProviderSettings } from "../../settings";
+import { env } from "../config/environment";
 
 /** Go never sends these through a proxy. */
 const LOOPBACK = ["127.0.0.0/8", "::1", "localhost"];

@@ -1,11 +1,11 @@
-import { Failure } from "../../reconcile/failure";
-import type { Role } from "../settings";
-import type { Context } from "./context";
+import { Failure } from "../../../reconcile/failure";
+import type { Role } from "../../settings";
+import type { Context } from "../context";
 import { credentialProcess } from "./credential-process";
-import { fixed, type Credentials, type Source } from "./credentials";
-import { env } from "./environment";
+import { fixed, type Credentials, type Source } from "../credentials";
+import { env } from "../config/environment";
 import { container, instanceMetadata, isInContainer } from "./machine";
-import type { Profile, Values } from "./shared-files";
+import type { Profile, Values } from "../config/shared-files";
 import { assumeRole, assumeRoleWithWebIdentity } from "./sts";
 
 const NEED_A_ROLE = ["source_profile", "credential_source", "web_identity_token_file"];

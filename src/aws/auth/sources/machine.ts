@@ -1,10 +1,10 @@
-import { SECOND } from "../../reconcile/time/duration";
-import { Failure } from "../../reconcile/failure";
-import type { Context } from "./context";
-import type { Credentials, Source } from "./credentials";
-import { env, isTrue } from "./environment";
-import { UNMAPPED } from "./hints";
-import { persist, until } from "./step";
+import { SECOND } from "../../../reconcile/time/duration";
+import { Failure } from "../../../reconcile/failure";
+import type { Context } from "../context";
+import type { Credentials, Source } from "../credentials";
+import { env, isTrue } from "../config/environment";
+import { UNMAPPED } from "../hints";
+import { persist, until } from "../step";
 
 /* Credentials that the container or the EC2 instance hands to whatever runs on it. */
 /* eslint-disable @typescript-eslint/no-require-imports -- each provider is loaded only where it is used. */

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { decode } from "iconv-lite";
-import type { Clock } from "../../reconcile/time/clock";
-import { SECOND } from "../../reconcile/time/duration";
+import type { Clock } from "../../../reconcile/time/clock";
+import { SECOND } from "../../../reconcile/time/duration";
 
 /** Reads UTF-8, or the UTF-16 that Windows PowerShell writes by default, and drops the byte-order mark. */
 export async function readText(clock: Clock, path: string): Promise<string> {

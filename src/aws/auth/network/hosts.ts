@@ -1,5 +1,5 @@
 import { partition } from "@aws-sdk/core/client";
-import type { EndpointKey } from "../settings";
+import type { EndpointKey } from "../../settings";
 
 /*
  * The hosts that AWS publishes. Ordinary ones follow from the SDK's partition data. FIPS ones are listed here, because

@@ -1,13 +1,13 @@
 import { Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent, type AgentOptions } from "node:https";
-import type { Clock } from "../../reconcile/time/clock";
-import { Failure } from "../../reconcile/failure";
-import { ensure } from "../../reconcile/memo";
-import type { ProviderSettings } from "../settings";
-import { env, expandPath } from "./environment";
+import type { Clock } from "../../../reconcile/time/clock";
+import { Failure } from "../../../reconcile/failure";
+import { ensure } from "../../../reconcile/memo";
+import type { ProviderSettings } from "../../settings";
+import { env, expandPath } from "../config/environment";
 import { proxyFor } from "./proxy";
-import type { Profile } from "./shared-files";
-import { readText, reasonOf } from "./text-file";
+import type { Profile } from "../config/shared-files";
+import { readText, reasonOf } from "../config/text-file";
 
 /** One provider's connections: kept alive, through its proxy, and trusting its CA bundle. */
 export class Network {

@@ -1,10 +1,10 @@
 import { createHash, randomUUID } from "node:crypto";
 import { rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Clock } from "../../reconcile/time/clock";
-import { SECOND } from "../../reconcile/time/duration";
-import { home } from "./environment";
-import { readText } from "./text-file";
+import type { Clock } from "../../../reconcile/time/clock";
+import { SECOND } from "../../../reconcile/time/duration";
+import { home } from "../config/environment";
+import { readText } from "../config/text-file";
 
 /** What `aws sso login` leaves behind. Other tools keep further fields in the same file. */
 export interface CachedToken {

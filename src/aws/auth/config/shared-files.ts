@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import type { Clock } from "../../reconcile/time/clock";
-import { Failure } from "../../reconcile/failure";
-import type { ProviderSettings } from "../settings";
+import type { Clock } from "../../../reconcile/time/clock";
+import { Failure } from "../../../reconcile/failure";
+import type { ProviderSettings } from "../../settings";
 import { env, expandPath, home } from "./environment";
-import { STORED } from "./hints";
+import { STORED } from "../hints";
 import { parseIni, type Section } from "./ini";
 import { readText, reasonOf } from "./text-file";
 

@@ -3,15 +3,15 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fromLoginCredentials } from "@aws-sdk/credential-provider-login";
-import { Failure } from "../../reconcile/failure";
-import { SEND_ONCE, skipVersionWarning } from "../sdk-client";
-import { clientConfig, type Context } from "./context";
-import type { Credentials, Source } from "./credentials";
-import type { Target } from "./endpoints";
-import { env, home } from "./environment";
-import type { Profile } from "./shared-files";
-import { runStep, until } from "./step";
-import { readText } from "./text-file";
+import { Failure } from "../../../reconcile/failure";
+import { SEND_ONCE, skipVersionWarning } from "../../sdk-client";
+import { clientConfig, type Context } from "../context";
+import type { Credentials, Source } from "../credentials";
+import type { Target } from "../network/endpoints";
+import { env, home } from "../config/environment";
+import type { Profile } from "../config/shared-files";
+import { runStep, until } from "../step";
+import { readText } from "../config/text-file";
 import { inTurn } from "./turns";
 
 /** What we use of the file that `aws login` leaves behind. */

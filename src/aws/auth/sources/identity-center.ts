@@ -1,11 +1,11 @@
 import { SSO } from "@aws-sdk/client-sso";
-import { Failure } from "../../reconcile/failure";
+import { Failure } from "../../../reconcile/failure";
 import { accessToken, logInAgain, type Login } from "./access-token";
-import type { Context } from "./context";
-import type { Credentials, Source } from "./credentials";
-import type { Target } from "./endpoints";
-import type { Profile } from "./shared-files";
-import { takeStep } from "./step";
+import type { Context } from "../context";
+import type { Credentials, Source } from "../credentials";
+import type { Target } from "../network/endpoints";
+import type { Profile } from "../config/shared-files";
+import { takeStep } from "../step";
 
 /**
  * A role from the Identity Center portal. The SDK's `fromSSO` is no use here: it reads one config file only, and
