@@ -1,26 +1,26 @@
 import { ENDPOINT_KEYS, isOwnKey, type EndpointKey, type ProviderSettings } from "../aws/settings";
 import { assumedRoles, webIdentityRole } from "./role-settings";
-import { boolean, compact, count, flag, list, malformed, object, record, tags, text } from "./setting-values";
-import type { Reader } from "./setting-values";
+import { compact, list, malformed, matching, object, readFields, record, tags, text } from "./setting-values";
+import type { Reader, Readers, Source } from "./setting-values";
 import type { ConfigReader } from "./stack-settings";
 
 export type SettingName = keyof ProviderSettings;
 
-/** Where one provider's settings are read from. */
-export interface SettingsSource {
-  /** The raw value, by the name that @pulumi/aws gives it. */
-  get(name: string): unknown;
-  /** How the user knows the setting: `aws:region`. */
-  label(name: string): string;
+/** Where one provider's settings are read from, by the names that @pulumi/aws gives them. */
+interface SettingsSource extends Source {
   warn(text: string): void;
 }
 
-const accountId: Reader<string> = (value, name) => {
-  // YAML makes a number of an unquoted ID, and drops its leading zeros.
-  const id = typeof value === "number" ? String(value).padStart(12, "0") : text(value, name)?.trim();
-  if (!id || !/^\d{12}$/.test(id)) throw malformed(name, "a 12-digit account ID");
-  return id;
-};
+const boolean = matching("true or false", /^(true|false|1|0)$/i, (given) => /^(true|1)$/i.test(given));
+const wholeNumber = matching("a whole number", /^\d+$/, Number);
+const twelveDigits = matching("a 12-digit account ID", /^\d{12}$/, String);
+
+/** For a switch where `false` is the same as unset. */
+const flag: Reader<true> = (value, name) => boolean(value, name) || undefined;
+
+/** YAML makes a number of an unquoted ID, and drops its leading zeros. */
+const accountId: Reader<string> = (value, name) =>
+  twelveDigits(typeof value === "number" ? String(value).padStart(12, "0") : value, name);
 
 const upstreamKeys = ENDPOINT_KEYS.filter((key) => !isOwnKey(key));
 const ALIASES: Partial<Record<EndpointKey, string[]>> = {
@@ -36,7 +36,7 @@ const endpointEntry: Reader<Record<string, string | undefined>> = (value, name) 
   return compact(Object.fromEntries(upstreamKeys.map((key) => [key, urlOf(key)])));
 };
 
-const READERS: { [K in Exclude<SettingName, "assumeRoles">]-?: Reader<ProviderSettings[K]> } = {
+const READERS: Readers<Omit<ProviderSettings, "assumeRoles">> = {
   accessKey: text,
   secretKey: text,
   token: text,
@@ -56,7 +56,7 @@ const READERS: { [K in Exclude<SettingName, "assumeRoles">]-?: Reader<ProviderSe
   noProxy: text,
   customCaBundle: text,
   insecure: flag,
-  maxRetries: count,
+  maxRetries: (value, name) => wholeNumber(value, name) || undefined,
   allowedAccountIds: list(accountId),
   forbiddenAccountIds: list(accountId),
   skipCredentialsValidation: flag,
@@ -75,9 +75,7 @@ export function upstreamNames(name: SettingName): string[] {
 /** Reads one provider's settings, and throws if one is malformed. `config` adds `aws-converge:endpoints`. */
 export function readProviderSettings(source: SettingsSource, config: ConfigReader): ProviderSettings {
   const read = <T>(name: string, reader: Reader<T>): T | undefined => reader(source.get(name), source.label(name));
-  const given: ProviderSettings = Object.fromEntries(
-    Object.entries<Reader<unknown>>(READERS).map(([name, reader]) => [name, read(name, reader)]),
-  );
+  const given: ProviderSettings = readFields(READERS, source) ?? {};
   const roles = assumedRoles(source.warn);
   const settings = {
     ...given,

@@ -1,14 +1,11 @@
 import type { AssumedRole, WebIdentityRole } from "../aws/settings";
 import { HOUR, MINUTE, parseDuration, SECOND } from "../reconcile/time/duration";
-import { list, malformed, object, tags, text, type Reader } from "./setting-values";
+import { list, malformed, object, scalar, tags, text, type Reader } from "./setting-values";
 
-const seconds: Reader<number> = (value, name) => {
-  const given = text(value, name);
-  if (given === undefined) return undefined;
+const seconds = scalar("a duration from 15m to 12h, such as 1h30m", (given) => {
   const ms = parseDuration(given) ?? 0;
-  if (ms < 15 * MINUTE || ms > 12 * HOUR) throw malformed(name, "a duration from 15m to 12h, such as 1h30m");
-  return Math.floor(ms / SECOND);
-};
+  return ms >= 15 * MINUTE && ms <= 12 * HOUR ? Math.floor(ms / SECOND) : undefined;
+});
 
 const common = { roleArn: text, sessionName: text, duration: seconds, policy: text, policyArns: list(text) };
 const assumed = object({ ...common, externalId: text, sourceIdentity: text, tags, transitiveTagKeys: list(text) });

@@ -1,9 +1,18 @@
 /*
- * Readers for the value of a setting. Each takes what the stack's config or an `aws.Provider` holds, where lists and
- * objects are JSON text and YAML may have made a number of an ID. Each gives `undefined` for what is unset or empty.
+ * The parser of `aws:*`, `aws-converge:*` and an `aws.Provider`'s arguments. Lists and objects come as JSON text, and
+ * YAML may have made a number of an ID. It runs in the program, where loading zod would add about 30 ms to every start.
  */
 
+/** Gives `undefined` for what is unset, and throws if the value is malformed. */
 export type Reader<T> = (value: unknown, name: string) => T | undefined;
+export type Readers<T> = { [K in keyof T]-?: Reader<T[K]> };
+
+/** Where named values are read from. */
+export interface Source {
+  get(name: string): unknown;
+  /** How the user knows the setting: `aws:region`. */
+  label(name: string): string;
+}
 
 /** The value is left out, since it may be a secret. */
 export function malformed(name: string, expected: string): Error {
@@ -18,20 +27,19 @@ export const text: Reader<string> = (value, name) => {
   return String(value);
 };
 
-export const boolean: Reader<boolean> = (value, name) => {
-  const given = text(value, name)?.trim();
-  if (given !== undefined && !/^(true|false|1|0)$/i.test(given)) throw malformed(name, "true or false");
-  return given === undefined ? undefined : /^(true|1)$/i.test(given);
-};
+/** `parse` gets the text without the space around it, and gives `undefined` to refuse it. */
+export function scalar<T>(expected: string, parse: (text: string) => T | undefined): Reader<T> {
+  return (value, name) => {
+    if (value === undefined) return undefined;
+    const parsed = parse(text(value, name)?.trim() ?? "");
+    if (parsed === undefined) throw malformed(name, expected);
+    return parsed;
+  };
+}
 
-/** For a switch where `false` is the same as unset. */
-export const flag: Reader<true> = (value, name) => boolean(value, name) || undefined;
-
-export const count: Reader<number> = (value, name) => {
-  const given = text(value, name)?.trim() ?? "0";
-  if (!/^\d+$/.test(given)) throw malformed(name, "a whole number");
-  return Number(given) || undefined;
-};
+export function matching<T>(expected: string, pattern: RegExp, convert: (text: string) => T): Reader<T> {
+  return scalar(expected, (given) => (pattern.test(given) ? convert(given) : undefined));
+}
 
 export function list<T>(item: Reader<T>): Reader<T[]> {
   return (value, name) => {
@@ -42,13 +50,17 @@ export function list<T>(item: Reader<T>): Reader<T[]> {
   };
 }
 
-/** Fields that have no reader are dropped. */
-export function object<T>(fields: { [K in keyof T]-?: Reader<T[K]> }): Reader<Partial<T>> {
+export function object<T>(readers: Readers<T>): Reader<Partial<T>> {
   return (value, name) => {
     const given = record(value, name);
-    const readers = Object.entries<Reader<unknown>>(fields);
-    return compact(Object.fromEntries(readers.map(([key, read]) => [key, read(given[key], `${name}.${key}`)]))) as T;
+    return readFields(readers, { get: (key) => given[key], label: (key) => `${name}.${key}` });
   };
+}
+
+/** Leaves out a field that is empty or has no reader. */
+export function readFields<T>(readers: Readers<T>, { get, label }: Source): Partial<T> | undefined {
+  const given = Object.entries<Reader<unknown>>(readers).filter(([key]) => !isUnset(get(key)));
+  return compact(Object.fromEntries(given.map(([key, read]) => [key, read(get(key), label(key))]))) as T;
 }
 
 /** A tag's value may be empty. */
