@@ -35,10 +35,13 @@ module.exports = defineConfig(
   { files: ["**/*.js"], rules: { "@typescript-eslint/no-require-imports": "off" } },
   { files: ["tests/**", "tools/**"], rules: { "@typescript-eslint/no-explicit-any": "off" } },
   {
-    files: ["src/**", "tools/simulator/**"],
+    files: ["src/**", "tools/**"],
     plugins: { "import-x": importX },
     settings: { "import-x/extensions": [".ts"], "import-x/resolver-next": [createTypeScriptImportResolver()] },
-    rules: { "import-x/no-restricted-paths": ["error", { basePath: __dirname, zones }] },
+    rules: {
+      "import-x/no-restricted-paths": ["error", { basePath: __dirname, zones }],
+      "import-x/no-cycle": ["error", { includeTypes: true, ignoreExternal: true }],
+    },
   },
   {
     files: ["src/**"],
@@ -47,7 +50,6 @@ module.exports = defineConfig(
       "@typescript-eslint/explicit-module-boundary-types": "error",
       "@typescript-eslint/no-floating-promises": "error",
       "@typescript-eslint/no-misused-promises": "error",
-      "import-x/no-cycle": ["error", { includeTypes: true, ignoreExternal: true }],
     },
   },
   { files: ["src/**"], ignores: ["src/pulumi/**"], rules: mayNotImport("@pulumi/*") },

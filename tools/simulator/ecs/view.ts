@@ -7,7 +7,13 @@ import {
   type Stop,
   type Task,
 } from "./model.js";
-import type { World } from "./world.js";
+import type { EcsReadings } from "./readings.js";
+
+/** What a view needs of the world. */
+interface Viewpoint {
+  readonly readings: EcsReadings;
+  date(at: number): Date;
+}
 
 const UNORDERED = new Set([
   ...["alarmNames", "capacityProviderStrategy", "lifecycleHooks", "lifecycleStages", "loadBalancers"],
@@ -15,7 +21,7 @@ const UNORDERED = new Set([
 ]);
 
 /** The service as DescribeServices gives it, and beside that its records, which are no part of that answer. */
-export function viewOf(world: World, service: EcsService) {
+export function viewOf(world: Viewpoint, service: EcsService) {
   const { serviceConnectConfiguration, volumeConfigurations, vpcLatticeConfigurations, ...settings } = service.settings;
   const controller = controllerOf(settings);
   const deployments = service.deployments.map((deployment) => deploymentView(world, service, deployment));
@@ -37,7 +43,7 @@ export function viewOf(world: World, service: EcsService) {
   return copy(view, world.readings.reordersLists);
 }
 
-function deploymentView(world: World, service: EcsService, deployment: Deployment) {
+function deploymentView(world: Viewpoint, service: EcsService, deployment: Deployment) {
   const { id, status, revision, desiredCount, failedTasks } = deployment;
   return {
     id,

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
+import type { Quotas } from "../quotas.js";
 import { passingErrors, tooManyRequests } from "./errors.js";
-import { Tracked } from "./history.js";
+import { type History, Tracked } from "./history.js";
 import type { PermissionSet } from "./permission-set.js";
-import type { World } from "./world.js";
+import type { Settings } from "./settings.js";
 
 export type RequestKind = "provision" | "assign" | "unassign";
 
@@ -31,10 +32,14 @@ export class Requests {
   /** Each fails the next request of its kind, before that has any effect. */
   readonly doomed: { kind: RequestKind | undefined; reason: string }[] = [];
 
-  constructor(private readonly world: World) {}
+  constructor(
+    private readonly history: History,
+    private readonly quotas: Quotas,
+    private readonly settings: Settings,
+  ) {}
 
   start(spec: RequestSpec, now: number): Request {
-    const { history, settings } = this.world;
+    const { history, settings } = this;
     if ([...this.open].some((other) => this.locks(other, spec))) throw passingErrors.conflict;
     if (this.isOverLimit(spec.kind)) {
       throw settings.readings.concurrencyError === "conflict" ? passingErrors.conflict : tooManyRequests;
@@ -65,7 +70,7 @@ export class Requests {
   }
 
   private locks(open: RequestSpec, next: RequestSpec): boolean {
-    switch (this.world.settings.readings.conflictLock) {
+    switch (this.settings.readings.conflictLock) {
       case "none":
         return false;
       case "account":
@@ -78,8 +83,8 @@ export class Requests {
   }
 
   private isOverLimit(kind: RequestKind): boolean {
-    if (!this.world.quotas.enabled) return false;
-    const { readings, limits } = this.world.settings;
+    if (!this.quotas.enabled) return false;
+    const { readings, limits } = this.settings;
     const reached = (kinds: RequestKind[], limit: number) =>
       kinds.includes(kind) && [...this.open].filter((request) => kinds.includes(request.kind)).length >= limit;
     return (

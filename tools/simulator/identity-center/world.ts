@@ -22,7 +22,7 @@ export class World {
   readonly history: History;
   readonly organization: Organization;
   readonly directory: Directory;
-  readonly requests = new Requests(this);
+  readonly requests: Requests;
   readonly instances = new Map<string, Instance>();
   /** Deleted sets stay here, for reads that lag. */
   readonly sets = new Map<string, PermissionSet>();
@@ -38,6 +38,7 @@ export class World {
     this.history = new History(clock);
     this.organization = new Organization(this.history);
     this.directory = new Directory(this.history);
+    this.requests = new Requests(this.history, quotas, settings);
   }
 
   instancesSeenBy({ account, region }: Context): Instance[] {
