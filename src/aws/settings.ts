@@ -1,18 +1,20 @@
-/** The services that are only read to check a change or to explain its failure. */
-export const DIAGNOSTIC_KEYS = ["ecr", "elbv2", "iam", "logs", "secretsmanager", "ssm"] as const;
-
 /** `aws:endpoints` has no key for these, so theirs are in `aws-converge:endpoints`. `signin` serves `aws login`. */
-export const OWN_KEYS = ["signin", "ssooidc"] as const;
+const OWN_KEYS = ["signin", "ssooidc"] as const;
 
 /** A service, or a step of signing in, by its key in `aws:endpoints`. `sso` is the portal. */
 export const ENDPOINT_KEYS = [
+  "ecr",
   "ecs",
+  "elbv2",
+  "iam",
   "identitystore",
+  "logs",
   "organizations",
+  "secretsmanager",
+  "ssm",
   "sso",
   "ssoadmin",
   "sts",
-  ...DIAGNOSTIC_KEYS,
   ...OWN_KEYS,
 ] as const;
 export type EndpointKey = (typeof ENDPOINT_KEYS)[number];

@@ -84,7 +84,7 @@ const options: ResourceOptions[] = [any<pulumi.CustomResourceOptions>(), { provi
 new ecs.Service("it", {}, { providers: { aws: provider } });
 ssoadmin.PermissionSet.get("it", "id", undefined, options[0]);
 
-export const resources: ConvergingResource[] = [set, service, any<ssoadmin.DeliveringResource>()];
+export const resources: ConvergingResource[] = [set, service, any<ssoadmin.ProvisioningResource>()];
 export const args: CommonArgs[] = [any<ssoadmin.SetArgs>(), any<ssoadmin.ExclusiveArgs>(), any<ecs.ServiceArgs>()];
 
 // An import that failed to resolve would turn types into `any`, and let all of the above pass.

@@ -1,4 +1,3 @@
-import { worthStoring } from "../../src/aws/auth/intent";
 import { readDefaultProviderSettings } from "../../src/pulumi/provider-settings";
 
 const roleArn = "arn:aws:iam::111111111111:role/deploy";
@@ -86,11 +85,9 @@ test.each([{ ssooidc: "oidc", signin: "login" }, [{ ssooidc: "oidc" }, { signin:
   },
 );
 
-test("an endpoint under an alias is stored under its main key, and is no reason for an update", () => {
+test("an endpoint under an alias is stored under its main key", () => {
   const settings = read({ endpoints: [{ cloudwatchlogs: "a", elasticloadbalancingv2: "b", elb: "classic" }] });
   expect(settings.endpoints).toStrictEqual({ logs: "a", elbv2: "b" });
-  expect(worthStoring(settings)).toEqual(worthStoring({}));
-  expect(worthStoring(read({ endpoints: [{ ecs: "c" }] }))).not.toEqual(worthStoring({}));
 });
 
 test("tags from the environment join the settings' own", () => {

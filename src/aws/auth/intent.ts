@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { DIAGNOSTIC_KEYS, type ProviderSettings } from "../settings";
+import type { ProviderSettings } from "../settings";
 
 /** The settings by which a program says which account it means. */
 const CHOOSING = [
@@ -23,14 +23,4 @@ export function mayMeanAnotherAccount(was: ProviderSettings, is: ProviderSetting
 export function withGuardsOf(today: ProviderSettings, stored: ProviderSettings): ProviderSettings {
   const { allowedAccountIds, forbiddenAccountIds, useFipsEndpoint, endpoints } = today;
   return { ...stored, allowedAccountIds, forbiddenAccountIds, ...(useFipsEndpoint && { useFipsEndpoint, endpoints }) };
-}
-
-/**
- * The settings that a refresh or a delete depends on, so that a change in them is worth an update to store it.
- * Checks and diagnoses run with the program's own settings, and older state lacks their endpoints.
- */
-export function worthStoring(settings: ProviderSettings): ProviderSettings {
-  const endpoints = { ...settings.endpoints };
-  for (const key of DIAGNOSTIC_KEYS) delete endpoints[key];
-  return { ...settings, endpoints };
 }

@@ -12,7 +12,6 @@ export type {
   Boundary,
   BoundaryArgs,
   ProvisioningResource,
-  ProvisioningResource as DeliveringResource,
   ExclusiveArgs,
   PolicyReference,
   PolicyReferenceArgs,
