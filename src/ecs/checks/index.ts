@@ -1,10 +1,11 @@
 import type { Aws } from "../../aws/client/aws";
 import { AwsError } from "../../aws/errors";
-import { planOf, warning, type Change } from "../../reconcile/plan";
+import { info, warning, type Remark } from "../../reconcile/plan";
 import { SECOND } from "../../reconcile/time/duration";
 import { Failure } from "../../reconcile/failure";
-import { announce, refuseIfBlocked } from "../../reconcile/loop";
+import { refuseIfBlocked } from "../../reconcile/loop";
 import { ensure } from "../../reconcile/memo";
+import { Printer } from "../../reconcile/print";
 import { count, firstFew } from "../../reconcile/text";
 import { describeTaskDefinition, type Definition } from "../api/tasks";
 import { shortName } from "../names";
@@ -25,7 +26,7 @@ type Result = Outcome & Pick<Check, "name" | "isOptional">;
  * Checks that the subject's tasks can start, and says what came of it as entries of a plan. With "warn" a failure is
  * only a warning: in a preview, since the same run may make what is missing, and where no task must start.
  */
-export async function verify(aws: Aws, subject: Subject, onFailure: "block" | "warn"): Promise<Change[]> {
+export async function verify(aws: Aws, subject: Subject, onFailure: "block" | "warn"): Promise<Remark[]> {
   const results = await runAll(aws, subject, onFailure === "block" ? RECHECK.for : 0);
   const revision = shortName(subject.taskDefinition);
   const [failures, skips] = [having("failed", results), having("skipped", results)];
@@ -36,19 +37,17 @@ export async function verify(aws: Aws, subject: Subject, onFailure: "block" | "w
     const hint = "Fix that, then run `pulumi up` again. If a check is wrong, `verify: false` turns them off.";
     return [{ kind: "blocked", summary, hint }];
   }
-  return planOf(
-    failures.length > 0 && warning(`${summary}\nIts tasks may fail to start unless that is fixed first.`),
-    skips.length > 0 && {
-      kind: "info",
-      summary: `Skipped ${count(skips.length, "check")} of ${revision}:${listOf(skips)}`,
-    },
-  );
+  const notes: Remark[] = [];
+  if (failures.length > 0) notes.push(warning(`${summary}\nIts tasks may fail to start unless that is fixed first.`));
+  if (skips.length > 0) notes.push(info(`Skipped ${count(skips.length, "check")} of ${revision}:${listOf(skips)}`));
+  return notes;
 }
 
 /** For the start of a write: throws if a check fails. */
 export async function enforceChecks(aws: Aws, subject: Subject, onFailure: "block" | "warn" = "block"): Promise<void> {
-  const changes = announce(aws.report, await verify(aws, subject, onFailure));
-  refuseIfBlocked(changes.filter((change) => change.kind === "blocked"));
+  const remarks = await verify(aws, subject, onFailure);
+  new Printer(aws.report).print(remarks);
+  refuseIfBlocked(remarks.filter((remark) => remark.kind === "blocked"));
 }
 
 async function runAll(aws: Aws, subject: Subject, patience: number): Promise<Result[]> {
