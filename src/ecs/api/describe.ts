@@ -1,6 +1,7 @@
 import type { Deployment, DescribeServicesResponse, Service } from "@aws-sdk/client-ecs";
 import { perIdentity } from "../../aws/client/shared";
 import type { Aws } from "../../aws/client/aws";
+import { Batcher } from "../../aws/client/batcher";
 import { AwsError, required } from "../../aws/errors";
 import { SECOND } from "../../reconcile/time/duration";
 import { Failure } from "../../reconcile/failure";
@@ -13,14 +14,13 @@ const SHARED_CALL_TIME = 5 * SECOND;
 
 type Answer = Pick<DescribeServicesResponse, "services" | "failures"> & { lacksCluster?: true };
 
-/** The reads of one cluster that will share a call. */
-class Batch {
-  readonly names = new Set<string>();
-  readonly departure = new AbortController();
-  answer?: Promise<Answer | undefined>;
-}
-
-const batchesOf = perIdentity(() => new Map<string, Batch>());
+/** A shared call may fail for another resource's sake, such as a denial of that one service. Each then asks alone. */
+const batcherOf = perIdentity(
+  () =>
+    new Batcher(BATCH_SIZE, async (aws, names, cluster) =>
+      names.length > 1 ? ask(aws.withTimeout(SHARED_CALL_TIME), cluster, names).catch(() => undefined) : undefined,
+    ),
+);
 
 /** The service in whatever status, or `undefined` if ECS says that it or its cluster is missing. */
 export async function describeService(...request: Parameters<typeof lookUpService>): Promise<Service | undefined> {
@@ -34,22 +34,8 @@ export async function lookUpService(
   name: string,
   pace: keyof typeof GATHERING = "prompt",
 ): Promise<{ service?: Service; lacksCluster?: true }> {
-  const boarding = batchesOf(aws);
-  const batch = boarding.get(cluster) ?? new Batch();
-  const depart = (): void => {
-    if (boarding.get(cluster) === batch) boarding.delete(cluster);
-    batch.departure.abort();
-  };
-  boarding.set(cluster, batch);
-  if (batch.names.add(name).size === BATCH_SIZE) depart();
-  // The sleep rejects when another read sends the batch off first.
-  await aws.deadline.clock.sleep(GATHERING[pace], batch.departure.signal).catch(() => undefined);
-  depart();
-
-  // A shared call may fail for another resource's sake, such as a denial of that one service. Each then asks alone.
-  const names = [...batch.names];
-  if (names.length > 1) batch.answer ??= ask(aws.withTimeout(SHARED_CALL_TIME), cluster, names).catch(() => undefined);
-  const answer = (await batch.answer) ?? (await ask(aws, cluster, [name]));
+  const shared = await batcherOf(aws).ask(aws, [name], GATHERING[pace], cluster);
+  const answer = shared ?? (await ask(aws, cluster, [name]));
   return answer.lacksCluster ? { lacksCluster: true } : { service: find(answer, name) };
 }
 
