@@ -174,10 +174,6 @@ export function hasOwnRole({ iamRole }: Partial<Args>): boolean {
   return iamRole !== undefined && !isServiceLinkedRole(iamRole);
 }
 
-export function isFargateProvider({ capacityProvider }: { capacityProvider: string }): boolean {
-  return /^FARGATE(_SPOT)?$/.test(capacityProvider);
-}
-
 export function isDaemon(args: Partial<Args>): boolean {
   return args.schedulingStrategy === "DAEMON";
 }

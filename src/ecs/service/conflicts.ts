@@ -1,7 +1,6 @@
 import type { Problem } from "../../reconcile/schema";
-import { controllerOf, hasOwnRole, isDaemon, isFargateProvider, type Args } from "./args";
-
-type Rule = [argument: keyof Args, isBroken: boolean, reason: string];
+import { isOnFargate, launchRules, problemsOf, type Rule } from "../launch-rules";
+import { controllerOf, hasOwnRole, isDaemon, type Args } from "./args";
 
 const NOT_FOR_DAEMONS = ["capacityProviderStrategies", "orderedPlacementStrategies", "volumeConfiguration"] as const;
 
@@ -12,38 +11,13 @@ export function conflicts(args: Partial<Args>, unknown: ReadonlySet<keyof Args>)
   const controller = unknown.has("deploymentController") ? undefined : controllerOf(args);
   const isExternal = controller === undefined || controller === "EXTERNAL";
   const isNotEcs = controller !== undefined && controller !== "ECS";
-  const { capacityProviderStrategies: providers = [], loadBalancers = [] } = args;
-  const isFargate = args.launchType === "FARGATE" || providers.some(isFargateProvider);
-  const isOnEc2 = args.launchType === "EC2" && !isExternal;
+  const { loadBalancers = [] } = args;
+  const strategies = { argument: "orderedPlacementStrategies", given: args.orderedPlacementStrategies };
   const { deploymentMaximumPercent: maximum = Infinity, deploymentMinimumHealthyPercent: minimum = 0 } = args;
 
-  const rules: Rule[] = [
+  return problemsOf([
     ["taskDefinition", !isExternal && lacks("taskDefinition"), "is required, unless the controller is EXTERNAL."],
-    ["launchType", has("launchType") && has("capacityProviderStrategies"), "excludes `capacityProviderStrategies`."],
-    [
-      "capacityProviderStrategies",
-      providers.some(isFargateProvider) && !providers.every(isFargateProvider),
-      "cannot mix Fargate with other providers.",
-    ],
-    [
-      "capacityProviderStrategies",
-      providers.filter(({ base }) => base).length > 1,
-      "can give only one provider a `base`.",
-    ],
-    [
-      "capacityProviderStrategies",
-      providers.length > 1 && !providers.some(({ weight }) => weight),
-      "must give one of its providers a `weight` above 0.",
-    ],
-    ["platformVersion", isOnEc2 && has("platformVersion"), "cannot be used with the EC2 launch type."],
-    [
-      "networkConfiguration",
-      isOnEc2 && !!args.networkConfiguration?.assignPublicIp,
-      "cannot have `assignPublicIp` with the EC2 launch type.",
-    ],
-    ["networkConfiguration", isFargate && !isExternal && lacks("networkConfiguration"), "is required on Fargate."],
-    ["orderedPlacementStrategies", isFargate && has("orderedPlacementStrategies"), "cannot be used on Fargate."],
-    ["placementConstraints", isFargate && has("placementConstraints"), "cannot be used on Fargate."],
+    ...launchRules(args, { unknown, strategies, mayBeExternal: isExternal }),
     [
       "iamRole",
       hasOwnRole(args) && lacks("loadBalancers"),
@@ -59,7 +33,7 @@ export function conflicts(args: Partial<Args>, unknown: ReadonlySet<keyof Args>)
       hasOwnRole(args) && loadBalancers.length > 1,
       "cannot be used with several `loadBalancers`: ECS uses its service-linked role for such a service.",
     ],
-    ["schedulingStrategy", isDaemon(args) && isFargate, "cannot be DAEMON on Fargate."],
+    ["schedulingStrategy", isDaemon(args) && isOnFargate(args), "cannot be DAEMON on Fargate."],
     ["schedulingStrategy", isDaemon(args) && isNotEcs, `cannot be DAEMON with the ${controller} controller.`],
     ...NOT_FOR_DAEMONS.map((name): Rule => [
       "schedulingStrategy",
@@ -72,8 +46,5 @@ export function conflicts(args: Partial<Args>, unknown: ReadonlySet<keyof Args>)
       args.availabilityZoneRebalancing === "ENABLED" && (maximum <= 100 || isDaemon(args)),
       "can be ENABLED only for a REPLICA service whose `deploymentMaximumPercent` is above 100.",
     ],
-  ];
-  return rules
-    .filter(([, isBroken]) => isBroken)
-    .map(([argument, , reason]) => ({ argument, reason: `\`${argument}\` ${reason}` }));
+  ]);
 }

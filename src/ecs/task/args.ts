@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { tagFields } from "../../aws/tag-schema";
 import { isContainer, type Problem } from "../../reconcile/schema";
+import { launchRules, problemsOf } from "../launch-rules";
 import { shortName } from "../names";
 import { asSet, pruned } from "../plain";
 import {
@@ -100,11 +101,6 @@ function sorted(value: unknown): unknown {
 }
 
 export function conflicts(args: Partial<Args>, unknown: ReadonlySet<keyof Args>): Problem[] {
-  if (args.launchType && args.capacityProviderStrategies?.length) {
-    return [{ argument: "launchType", reason: "`launchType` excludes `capacityProviderStrategies`." }];
-  }
-  if (args.launchType === "FARGATE" && !args.networkConfiguration && !unknown.has("networkConfiguration")) {
-    return [{ argument: "networkConfiguration", reason: "`networkConfiguration` is required on Fargate." }];
-  }
-  return [];
+  const strategies = { argument: "placementStrategies", given: args.placementStrategies };
+  return problemsOf(launchRules(args, { unknown, strategies }));
 }
