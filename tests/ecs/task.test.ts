@@ -56,7 +56,7 @@ describe.each(READINGS)("under the %s readings", (_, readings) => {
     const { errors } = await stack.up(migrate({}, { timeouts: { create: 20_000 } }));
     expect(errors).toMatch(/Gave up after 20s: still waiting for the task \w+ to end[^]*left running/);
     expect(ecs.standaloneTasks()).toMatchObject([{ hasStopped: false }]);
-    expect((await stack.preview(migrate())).warnings).toContain("waits again for the task");
+    expect((await stack.preview(migrate())).warnings).toContain("wait again for the task");
     await stack.deploy(migrate(), { refresh: true });
     expect([runs(), ecs.standaloneTasks()[0]!.hasStopped]).toEqual([1, true]);
   });
@@ -135,7 +135,7 @@ test("it runs for a change to RunTask's arguments or the triggers, and for nothi
   const overrides = { containerOverrides: [{ name: "app", command: ["migrate"] }] };
   for (const [index, change] of [{ triggers: { schema: 2 } }, { overrides }].entries()) {
     expect((await stack.preview(migrate(change))).warnings).toContain(
-      "`pulumi up` runs a task of migrate:1 to its end.",
+      "`pulumi up` will:\n  check that the task can start\n  run a task of migrate:1 to its end",
     );
     expect(runs()).toBe(index + 1);
     await stack.deploy(migrate(change));
@@ -158,7 +158,7 @@ test("each change of a trigger runs it, also between values that are empty", asy
 test.each(["taskDefinition", "cluster", "networkConfiguration", "tags"])("a preview may not know %s", async (name) => {
   const { stack, args, migrate, runs } = await start();
   const later = { ...web(args), ...migrate({ [name]: outputOf("web", name) }) };
-  expect(await stack.preview(later)).toMatchObject({ ok: true, warnings: expect.stringMatching(/to its end\./) });
+  expect(await stack.preview(later)).toMatchObject({ ok: true, warnings: expect.stringMatching(/to its end$/m) });
   await stack.deploy(migrate());
   expect(await stack.preview(later)).toMatchObject({
     ok: true,
@@ -222,6 +222,7 @@ test("every argument reaches RunTask in the API's form", async () => {
 test.each([
   [{ networkConfiguration: undefined }, "`networkConfiguration` is required on Fargate."],
   [{ capacityProviderStrategies: [{ capacityProvider: "spot" }] }, "`launchType` excludes"],
+  [{ placementStrategies: [{ type: "random" }] }, "`placementStrategies` cannot be used on Fargate."],
   [{ propagateTags: "SERVICE" }, "it must be one of TASK_DEFINITION, NONE."],
   [{ overrides: { containerOverrides: [{ name: "app", commands: ["x"] }] } }, "commands"],
   [{ logLines: 5000 }, "from 0 to 1000"],
@@ -299,6 +300,14 @@ test.each([
   await stack.deploy(migrate(more));
   expect(ecs.standaloneTasks().filter(({ stop }) => stop.exitCode !== undefined)).toHaveLength(1);
   expect(runs()).toBeGreaterThan(0);
+});
+
+test("a preview and a refresh of an unfinished task need no permission to read tasks", async () => {
+  const { aws, stack, migrate } = await start();
+  await stack.up(migrate({}, { timeouts: { create: 20_000 } }));
+  aws.clearCalls();
+  expect([(await stack.refresh()).errors, (await stack.preview(migrate())).errors]).toEqual(["", ""]);
+  expect([...aws.callsTo("ListTasks"), ...aws.callsTo("DescribeTasks")]).toEqual([]);
 });
 
 test("a failed check stops the run before anything is launched", async () => {

@@ -1,113 +1,111 @@
 import type { Task } from "@aws-sdk/client-ecs";
-import { planOf, warning, type Blocked, type Change, type Write } from "../../reconcile/plan";
-import { MINUTE } from "../../reconcile/time/duration";
-import { causeOf } from "../diagnosis/tasks";
+import { info, planOf, steps, warning, type Plan, type Planned, type Wait } from "../../reconcile/plan";
+import { LAG } from "../../reconcile/time/lag";
 import { shortName } from "../names";
+import { optionsOf } from "../options";
 import { RUN_ARGUMENTS } from "./args";
-import { launch } from "./launch";
-import type { Observed } from "./observe";
-import { startedByOf, type TaskOperation } from "./operation";
+import { isDue, isOwnAndRunning, startedByOf, type Goal, type Seen, type State } from "./state";
+import { requestFor, subjectOf, type Step } from "./steps";
+import { hasStopped, idOf } from "./verdict";
 
-/** AWS advises allowing this long for a new task to show in reads. */
-const STALE_AT_MOST = 5 * MINUTE;
 const LEFT_RUNNING =
   "The task was left running, since stopping it halfway could do harm. Run `pulumi up` to wait for it again, " +
   "and allow more time with the `customTimeouts` option.";
+const LOOKING: Wait = { kind: "wait", summary: "looking for a task that an earlier run started" };
 
-export function plan(operation: TaskOperation, observed: Observed): Change[] {
-  switch (observed.stage) {
-    case "unread":
-      return operation.state.isDue
-        ? planOf(observed.checks, operation.isDryRun && announcement(operation), launch(operation))
-        : [];
-    case "idle":
-      return whileIdle(operation, observed);
-    case "unlisted": {
-      const reason = `ECS started the task ${idOf(operation.state.launch)}, but does not show it.`;
-      return [
-        {
-          kind: "wait",
-          summary: "waiting for ECS to show the task",
-          limit: { key: "unlisted", ms: STALE_AT_MOST, reason },
-        },
-      ];
-    }
-    case "found": {
-      if (observed.task.startedBy === startedByOf(operation)) return [join(operation, observed.task)];
-      const summary = `waiting for the task ${idOf(observed.task)} to end, which an earlier run started with other arguments`;
-      return [{ kind: "wait", summary, hint: LEFT_RUNNING }];
-    }
-    case "running":
-      return [
-        {
-          kind: "wait",
-          summary: `waiting for the task ${idOf(observed.task)} to end; it is ${observed.task.lastStatus}`,
-          hint: LEFT_RUNNING,
-        },
-      ];
-    case "stopped":
-      return planOf(failureOf(observed));
+/**
+ * | What is known                                         | Plan                       |
+ * | ----------------------------------------------------- | -------------------------- |
+ * | The task that this operation followed has ended       | Nothing, or its failure    |
+ * | No run is due                                         | Nothing                    |
+ * | This operation has started or joined a task           | Wait for its end           |
+ * | An earlier run's task has today's arguments           | Join it                    |
+ * | An earlier run's task has others, and is running      | Wait for its end, then run |
+ * | None of these                                         | Run                        |
+ */
+export function plan(goal: Goal, state: State, seen: Seen): Plan<Step> {
+  const { verdict, isFollowing } = state.progress ?? {};
+  if (verdict) return planOf(verdict.failure);
+  if (!isDue(goal, state)) return [];
+  const { launched, listed = [] } = seen.tasks ?? {};
+  if (isFollowing) return [launched ? untilEnd(launched) : untilShown(state)];
+
+  const recorded = recordedTask(goal, state);
+  if (recorded && !seen.tasks) return planOf(LOOKING, steps(undefined, { ...join(goal, recorded), last: true }));
+  if (recorded && launched) return planOf(steps(undefined, join(goal, recorded)));
+  const earlier = launched && !hasStopped(launched) ? launched : listed.find((task) => isOwnAndRunning(goal, task));
+  if (!earlier) return whenIdle(goal, state, seen);
+  if (earlier.startedBy === startedByOf(goal)) {
+    const found = info(`The task ${idOf(earlier)}, which an earlier run started, is still running.`);
+    return planOf(found, steps(undefined, join(goal, earlier.taskArn!)));
   }
+  const summary = `waiting for the task ${idOf(earlier)} to end, which an earlier run started with other arguments`;
+  return [{ kind: "wait", summary, hint: LEFT_RUNNING }, ...start(goal, state, seen, { mustWait: true })];
 }
 
-/** `undefined` if the task has succeeded. One that was interrupted has not, even if it shut down with 0. */
-export function failureOf({ task, essential }: Observed & { stage: "stopped" }): Blocked | undefined {
-  const codes = essential.map((name) => task.containers?.find((container) => container.name === name)?.exitCode);
-  const hasExited = task.stopCode === "EssentialContainerExited";
-  if (hasExited && codes.length > 0 && codes.every((code) => code === 0)) return undefined;
-  const outlived = hasExited && codes.includes(0) ? essential.filter((_, index) => codes[index] !== 0) : [];
-  const sidecars = `If ${outlived.join(" and ")} only runs beside the work, give it \`essential: false\` in the task definition. `;
-  return {
-    kind: "blocked",
-    summary: `The task ${idOf(task)} failed: ${causeOf(task)}`,
-    hint: `${outlived.length > 0 ? sidecars : ""}Fix the cause. The next \`pulumi up\` runs the task again.`,
-  };
+/** The ARN of the task that state knows of, if that has today's arguments. */
+function recordedTask(goal: Goal, { launch }: State): string | undefined {
+  return goal.unknown.size === 0 && launch?.startedBy === startedByOf(goal) ? launch.taskArn : undefined;
 }
 
-function whileIdle(
-  operation: TaskOperation,
-  { isCertain, setback, isForgotten }: Observed & { stage: "idle" },
-): Change[] {
-  if (!isCertain) return [{ kind: "wait", summary: "making sure that no earlier run's task is still running" }];
-  const obstacle = operation.unplaced ?? (setback && causeOf(setback));
+function untilEnd(task: Task): Wait {
+  const summary = `waiting for the task ${idOf(task)} to end; it is ${task.lastStatus}`;
+  return { kind: "wait", summary, hint: LEFT_RUNNING };
+}
+
+function untilShown({ launch }: State): Wait {
+  const reason = `ECS started the task ${idOf(launch)}, but does not show it.`;
+  return { kind: "wait", summary: "waiting for ECS to show the task", limit: { key: "task", ms: LAG.newTask, reason } };
+}
+
+function join(goal: Goal, taskArn: string): Planned<Step> {
+  const step: Step = { action: "join", taskArn, cluster: goal.args.cluster, startedBy: startedByOf(goal) };
+  return { key: `join ${taskArn}`, step, says: `wait again for the task ${idOf({ taskArn })}` };
+}
+
+/** No task of this resource was seen running. */
+function whenIdle(goal: Goal, state: State, seen: Seen): Plan<Step> {
+  const { since = seen.at, setback } = state.progress ?? {};
+  const isSure = seen.tasks?.listed !== undefined && seen.at - since >= LAG.taskList;
+  const isForgotten = isSure && recordedTask(goal, state) !== undefined;
   return planOf(
-    isForgotten && warning(`ECS no longer knows how the task ${idOf(operation.state.launch)} ended, so it runs again.`),
-    !!obstacle && {
+    isForgotten && warning(`ECS no longer knows how the task ${idOf(state.launch)} ended, so it runs again.`),
+    setback !== undefined && {
       kind: "wait",
-      summary: `trying to start the task, which so far failed with: ${obstacle}`,
+      summary: `trying to start the task, which so far failed with: ${setback}`,
       hint: "The task has not run. Fix the cause, then run `pulumi up` again.",
     },
-    launch(operation),
+    !isSure && LOOKING,
+    start(goal, state, seen, { mustWait: !isSure }),
   );
 }
 
-function join(operation: TaskOperation, task: Task): Write {
-  const { args, state, report } = operation;
-  return {
-    kind: "write",
-    key: `join ${task.taskArn}`,
-    summary: `join the task ${idOf(task)}`,
-    async run() {
-      report.info(`The task ${idOf(task)}, which an earlier run started, is still running. Waiting for that one.`);
-      state.launch = { startedBy: startedByOf(operation), cluster: args.cluster, taskArn: task.taskArn };
-      operation.isFollowing = true;
-    },
-  };
+/** The checks need not wait for anything, and the task waits for them. */
+function start(goal: Goal, state: State, seen: Seen, { mustWait }: { mustWait: boolean }): Plan<Step> {
+  const checks = state.progress?.checks;
+  const mustCheck = goal.args.verify !== false && !checks;
+  return planOf(
+    checks ?? seen.forecast,
+    steps(undefined, mustCheck && check(goal), { ...run(goal, state), last: mustWait || mustCheck }),
+  );
 }
 
-/** The diff does not show which changes run the task. */
-function announcement(operation: TaskOperation): Change {
-  const { args, changed, isCreate, privateState, unknown } = operation;
-  const { isDue, launch: started } = privateState;
-  if (unknown.size === 0 && started?.taskArn && started.startedBy === startedByOf(operation)) {
-    return { kind: "info", summary: `\`pulumi up\` waits again for the task ${idOf(started)}.` };
-  }
+function check({ args }: Goal): Planned<Step> {
+  return { key: "check", step: { action: "check", subject: subjectOf(args) }, says: "check that the task can start" };
+}
+
+function run(goal: Goal, state: State): Planned<Step> {
+  const { args, changed, isCreate, unknown } = goal;
+  const startedBy = startedByOf(goal);
+  const clientToken = state.launch?.startedBy === startedBy ? state.launch.clientToken : undefined;
+  const request = { ...requestFor(args, startedBy), clientToken };
   const what = unknown.has("taskDefinition") ? "the task" : `a task of ${shortName(args.taskDefinition)}`;
-  const isCertain = isCreate || isDue || RUN_ARGUMENTS.some((name) => changed.has(name) && !unknown.has(name));
+  const isCertain = isCreate || state.isDue || RUN_ARGUMENTS.some((name) => changed.has(name) && !unknown.has(name));
   const condition = isCertain ? "" : ", if the arguments that are not known yet turn out to have changed";
-  return { kind: "info", summary: `\`pulumi up\` runs ${what} to its end${condition}.` };
-}
-
-function idOf({ taskArn = "" }: { taskArn?: string } = {}): string {
-  return shortName(taskArn);
+  return {
+    key: "run",
+    step: { action: "run", request, iamPropagationTimeout: optionsOf(goal).iamPropagationTimeout },
+    says: "run the task",
+    shows: `run ${what} to its end${condition}`,
+  };
 }

@@ -25,4 +25,9 @@ export const LAG = {
   assignmentList: 2 * SECOND,
   /** For a principal, an account or an OU that the same run may have made. */
   name: 15 * SECOND,
+
+  /** For a cluster's list to show the task of a run that was killed a moment ago. */
+  taskList: 3 * SECOND,
+  /** For a task that ECS has started to be found by its ARN. AWS advises allowing this long. */
+  newTask: 5 * MINUTE,
 } as const;
