@@ -22,6 +22,25 @@ const zones = [
   { target: "tools/simulator", from: ["src", "dist"], message: "The simulator follows AWS, not the package." },
 ];
 
+/** The files that plan, or change state. They are functions of plain data. */
+const PLANNERS = [
+  "plan",
+  "state",
+  "verdict",
+  "difference",
+  "roles",
+  "notes",
+  "goal",
+  "arguments",
+  "settings",
+  "model/*",
+];
+const PURE = "A planner is a pure function: it neither reads, writes, waits nor tells the time.";
+const CLIENTS_AND_CLOCKS = ["**/aws/client/*", "**/time/clock", "**/time/deadline", "**/time/retry", "**/context"];
+const READS_AND_WRITES = ["observe", "run", "coordinator", "queue", "listing", "existence", "labels"].map(
+  (name) => `**/${name}`,
+);
+
 const mayNotImport = (...group) => ({ "no-restricted-imports": ["error", { patterns: [{ group }] }] });
 
 module.exports = defineConfig(
@@ -54,5 +73,34 @@ module.exports = defineConfig(
   },
   { files: ["src/**"], ignores: ["src/pulumi/**"], rules: mayNotImport("@pulumi/*") },
   { files: ["src/reconcile/**"], rules: mayNotImport("@pulumi/*", "@aws-sdk/*", "@smithy/*") },
+  {
+    files: PLANNERS.map((pattern) => `src/{ssoadmin,ecs}/**/${pattern}.ts`),
+    rules: {
+      "@typescript-eslint/no-restricted-imports": [
+        "error",
+        {
+          patterns: [
+            { group: CLIENTS_AND_CLOCKS, message: "A planner has no client, reader or clock, not even as a type." },
+            { group: ["@aws-sdk/*", "node:timers*", ...READS_AND_WRITES], allowTypeImports: true, message: PURE },
+          ],
+        },
+      ],
+      "no-restricted-globals": ["error", "setTimeout", "setInterval", "performance", "process", "fetch"],
+      "no-restricted-syntax": [
+        "error",
+        { selector: ":function[async=true], AwaitExpression", message: PURE },
+        { selector: "MemberExpression[object.name='Date'][property.name='now']", message: PURE },
+        { selector: "NewExpression[callee.name='Date'][arguments.length=0]", message: PURE },
+        { selector: "MemberExpression[object.name='Math'][property.name='random']", message: PURE },
+      ],
+    },
+  },
+  {
+    files: ["src/{ssoadmin,ecs,organizations,identitystore}/**"],
+    rules: {
+      "id-denylist": ["error", "isDryRun", "occasion", "purpose", "hasRefreshed"],
+      ...mayNotImport("@pulumi/*", "**/reconcile/lifecycle"),
+    },
+  },
   { files: ["tools/simulator/**"], rules: mayNotImport("pulumi-aws-converge*") },
 );

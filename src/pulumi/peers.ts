@@ -43,7 +43,10 @@ const LISTS: Kind[] = [
 ];
 
 /** Whether the peers of a resource with these options may be told its arguments, once those are known. */
-export function sharesArguments(kind: Kind, { isSecret = false, ignoresChanges = false }): boolean {
+export function sharesArguments(
+  kind: Kind,
+  { isSecret, ignoresChanges }: Record<"isSecret" | "ignoresChanges", boolean>,
+): boolean {
   return kind !== "ssoadmin:PermissionSet" && !isSecret && !ignoresChanges;
 }
 

@@ -46,7 +46,7 @@ export class Loop<Step, Outcome> {
   async run(): Promise<void> {
     const { deadline, report } = this.context;
     const printer = new Printer(report);
-    for (let pause = POLL.first, open: Planned<Step>[] = []; ; await this.observe(open)) {
+    for (let pause = POLL.first, open: Planned<Step>[]; ; await this.observe(open)) {
       const plan = this.work.plan();
       printer.print(plan);
       open = stepsOf(plan).filter(({ key, final, satisfied }) => !((final || satisfied) && this.doneAt.has(key)));

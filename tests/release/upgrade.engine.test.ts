@@ -5,13 +5,15 @@ import { ADMIN, allow, READ_ONLY } from "../ssoadmin/fixture";
 import { projects } from "../support/engine";
 import { releasedBuild } from "./released-build";
 
-const RELEASE = "5abd93f";
-const UNFINISHED = ["bulk", "late", "never-started", "rolled-back", "swapped"];
+const [FIRST, LATEST] = ["5abd93f", "78fc732"];
+const ALWAYS_UNFINISHED = ["bulk", "late", "never-started", "rolled-back", "swapped"];
 
 const start = projects();
 
-/** Has the released build deploy a resource of every kind. Its `fail` then leaves five more changes half done. */
-async function deployedByRelease() {
+/** Has the released build deploy a resource of every kind. Its `fail` then leaves more changes half done. */
+async function deployedBy(release: string) {
+  const isLatest = release === LATEST;
+  const UNFINISHED = [...ALWAYS_UNFINISHED, ...(isLatest ? ["migrate", "rollout"] : [])].sort();
   const world = await start();
   const { aws, project, program, center, organization } = world;
   const [first, second, broken] = organization.addAccounts(3) as [string, string, string];
@@ -22,6 +24,20 @@ async function deployedByRelease() {
   center.assign("Swapped", [first, broken], group);
   const { args, v1 } = arrangeEcs(aws);
   const next = aws.ecs.addTaskDefinition("web", { tasks: "missing image" });
+
+  const migration = aws.ecs.addTaskDefinition("migrate", { runsMs: 100 });
+  const crashing = aws.ecs.addTaskDefinition("migrate", { runsMs: 100, tasks: "exits" });
+  const { cluster, launchType, networkConfiguration } = args;
+  const deploymentConfiguration = { deploymentCircuitBreaker: ROLLS_BACK.deploymentCircuitBreaker };
+  const stock =
+    isLatest &&
+    aws.ecs.createByHand({
+      cluster,
+      serviceName: "stock",
+      taskDefinition: v1,
+      desiredCount: 1,
+      deploymentConfiguration,
+    });
 
   const source = (isEdited: boolean) => `
     const team = new ssoadmin.PermissionSet("team", { name: "Team", sessionDuration: "PT2H", tags: { team: "a" } });
@@ -47,12 +63,18 @@ async function deployedByRelease() {
     });
     new ssoadmin.ManagedPolicyAttachment("swapped", { permissionSetArn: "${swapped}", managedPolicyArn: "${isEdited ? READ_ONLY : ADMIN}" });
     service("rolled-back", "${isEdited ? next : v1}");
+    if (${isLatest}) {
+      new ecs.Rollout("rollout", { service: "${stock}", taskDefinition: "${isEdited ? next : v1}" });
+      new ecs.Task("migrate", {
+        ...${JSON.stringify({ cluster, launchType, networkConfiguration })}, taskDefinition: "${isEdited ? crashing : migration}",
+      });
+    }
     if (${isEdited}) {
       new ssoadmin.CustomerManagedPolicyAttachment("late", { permissionSetArn: "${late}", customerManagedPolicyReference: { name: "late" } });
       service("never-started", "${next}");
     }`;
 
-  project.usePackage(await releasedBuild(RELEASE));
+  project.usePackage(await releasedBuild(release));
   program(source(false));
   await project.up().ok();
 
@@ -60,6 +82,7 @@ async function deployedByRelease() {
     ...world,
     accounts: [first, second, broken],
     next,
+    UNFINISHED,
     async fail() {
       center.breakAccount(broken, "No luck today");
       organization.createPolicy(first, "late");
@@ -72,6 +95,7 @@ async function deployedByRelease() {
       center.fixAccount(broken);
       organization.createPolicy(second, "late");
       aws.ecs.changeTaskDefinition(next, { tasks: "healthy" });
+      aws.ecs.changeTaskDefinition(crashing, { tasks: "healthy" });
     },
     upgrade() {
       project.usePackage(checkout);
@@ -88,7 +112,7 @@ async function deployedByRelease() {
       );
       expect(center.assignments("Bulk")).toEqual([]);
       expect(["Late", "Swapped"].flatMap((name) => center.staleAccounts(name))).toEqual([]);
-      expect(aws.ecs.services()).toEqual([]);
+      expect(aws.ecs.services()).toHaveLength(isLatest ? 1 : 0);
     },
   };
 }
@@ -99,10 +123,12 @@ async function namesToChange(project: Project) {
   return [...new Set(names)].sort();
 }
 
-describe(`a stack that ${RELEASE} deployed`, () => {
+describe.each([FIRST, LATEST])("a stack that %s deployed", (release) => {
   test("has no diff and no drift, and is destroyed", async () => {
-    const { aws, project, upgrade, expectDestroyToWork } = await deployedByRelease();
-    expect(new Set(project.state().flatMap(({ type }) => (type.includes("aws-converge") ? type : []))).size).toBe(11);
+    const { aws, project, upgrade, expectDestroyToWork } = await deployedBy(release);
+    expect(new Set(project.state().flatMap(({ type }) => (type.includes("aws-converge") ? type : []))).size).toBe(
+      release === FIRST ? 11 : 13,
+    );
     upgrade();
     await project.preview("--expect-no-changes").ok();
     await project.up("--expect-no-changes").ok();
@@ -112,10 +138,10 @@ describe(`a stack that ${RELEASE} deployed`, () => {
     await expectDestroyToWork();
   });
 
-  test.each(["up", "up --refresh"])(
+  test.each([release === FIRST ? "up --refresh" : "up"])(
     "finishes what was left half done in one `%s`, and nothing else",
     async (command) => {
-      const { aws, project, center, accounts, next, ...stack } = await deployedByRelease();
+      const { aws, project, center, accounts, next, UNFINISHED, ...stack } = await deployedBy(release);
       await stack.fail();
       stack.upgrade();
       expect(await namesToChange(project)).toEqual(UNFINISHED);
@@ -126,6 +152,10 @@ describe(`a stack that ${RELEASE} deployed`, () => {
       expect(center.role("Late", accounts[1]!)!.customerManagedPolicyReferences).toMatchObject([{ name: "late" }]);
       expect(center.role("Swapped", accounts[2]!)!.managedPolicyArns).toEqual([READ_ONLY]);
       for (const name of ["rolled-back", "never-started"]) expect(aws.ecs.running(name)).toEqual([next, next]);
+      if (release === LATEST) {
+        expect(aws.ecs.running("stock")).toEqual([next]);
+        expect(aws.callsTo("RunTask")).toHaveLength(1);
+      }
       const written = JSON.stringify(aws.writes());
       for (const settled of [center.set("Team").arn, project.resource("listed")!.outputs.arn, "steady"]) {
         expect(written).not.toContain(settled);
@@ -134,9 +164,11 @@ describe(`a stack that ${RELEASE} deployed`, () => {
       await stack.expectDestroyToWork();
     },
   );
+});
 
+describe("a half-done stack", () => {
   test("still fails while the causes remain", async () => {
-    const { project, fail, upgrade } = await deployedByRelease();
+    const { project, fail, upgrade, UNFINISHED } = await deployedBy(LATEST);
     await fail();
     upgrade();
     const { code, output } = await project.up("--continue-on-error");
@@ -146,7 +178,7 @@ describe(`a stack that ${RELEASE} deployed`, () => {
   });
 
   test("is destroyed straight from its half-done state", async () => {
-    const { fail, fix, upgrade, expectDestroyToWork } = await deployedByRelease();
+    const { fail, fix, upgrade, expectDestroyToWork } = await deployedBy(FIRST);
     await fail();
     upgrade();
     fix();

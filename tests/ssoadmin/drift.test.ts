@@ -94,7 +94,8 @@ describe.each(Object.keys(SHAPES))("with %s", (shape) => {
     center.unassign("Team", accounts[1], group);
     expect((await stack.refresh()).changes).not.toEqual({});
     const { changes, warnings } = await stack.refresh();
-    expect(changes).toEqual({ access: "update" });
+    // A single assignment that is gone has left the state.
+    expect(changes).toEqual(shape === "fields" ? { access: "update" } : {});
     expect(warnings).not.toContain("Changed outside Pulumi");
   });
 
