@@ -1,0 +1,70 @@
+/* Failures that the property test found, each shrunk to the steps that matter. */
+import type { Program } from "../../tools/model/program";
+import { declare, furnishedWorlds, READ_ONLY, READINGS } from "../ssoadmin/fixture";
+
+const startFurnished = furnishedWorlds();
+const { kind, harsh } = Object.fromEntries(READINGS);
+
+/** `access` assigns a group in one account, which lacks the policy "late". */
+async function start(readings = kind) {
+  const world = await startFurnished({ readings });
+  const [account] = world.accounts;
+  const access = declare.assignments({ principals: [{ type: "GROUP", id: world.group }], accountIds: [account] });
+
+  /** Runs `up` once any lag in AWS's reads has passed. */
+  async function up(program: Program) {
+    await world.clock.sleep(4000);
+    return world.stack.up(program);
+  }
+  async function failTwice(program: Program, inBetween?: () => void) {
+    expect((await up(program)).ok).toBe(false);
+    inBetween?.();
+    expect((await up(program)).ok).toBe(false);
+  }
+  const referencesInRole = (set: string) =>
+    world.center.role(set, account)?.customerManagedPolicyReferences.map(({ name }) => name);
+  return { ...world, account, access, up, failTwice, referencesInRole };
+}
+
+test.failing("a set renamed beside a missing policy has a current role once green", async () => {
+  const { stack, center, organization, account, access, up, failTwice, referencesInRole } = await start(harsh);
+  await stack.deploy({ set: declare.set(), access });
+  const renamed = { set: declare.set({ name: "Crew", customerManagedPolicyReferences: [{ name: "late" }] }), access };
+  await failTwice(renamed);
+
+  organization.createPolicy(account, "late");
+  expect(await up(renamed)).toMatchObject({ ok: true, errors: "" });
+  expect(center.sets().map(({ name }) => name)).toEqual(["Crew"]);
+  expect(center.assignments("Crew")).toMatchObject([{ accountId: account }]);
+  expect(referencesInRole("Crew")).toEqual(["late"]);
+});
+
+describe("after two failed runs, one plain `up` drops a broken reference from an exclusive list", () => {
+  const lists = (...references: string[]) => ({
+    set: declare.set(),
+    managed: declare.managedExclusive([]),
+    references: declare.customerExclusive(...references),
+  });
+
+  test.failing("where the account already had the set", async () => {
+    const { stack, center, access, up, failTwice, referencesInRole } = await start();
+    await stack.deploy({ ...lists(), access });
+    await failTwice({ ...lists("audit", "late"), access });
+
+    expect(await up({ ...lists("audit"), access })).toMatchObject({ ok: true, errors: "" });
+    expect(center.set("Team").customerManagedPolicyReferences).toMatchObject([{ name: "audit" }]);
+    expect(referencesInRole("Team")).toEqual(["audit"]);
+  });
+
+  test.failing("where it has blocked the first assignment, and someone has edited the set", async () => {
+    const { stack, center, account, access, up, failTwice, referencesInRole } = await start(harsh);
+    await stack.deploy(lists());
+    const editByHand = () => center.editSet("Team", { managedPolicyArns: [READ_ONLY] });
+    await failTwice({ ...lists("audit", "late"), access }, editByHand);
+
+    expect(await up({ ...lists("audit"), access })).toMatchObject({ ok: true, errors: "" });
+    expect(center.set("Team").customerManagedPolicyReferences).toMatchObject([{ name: "audit" }]);
+    expect(center.assignments("Team")).toMatchObject([{ accountId: account }]);
+    expect(referencesInRole("Team")).toEqual(["audit"]);
+  });
+});
