@@ -10,7 +10,16 @@ import { readStackSettings } from "../../src/pulumi/stack-settings";
 import type { Simulator } from "../simulator";
 import { KillSwitch, type KillPoint } from "./kill-switch";
 import { peersIn } from "./peers";
-import { dependenciesOf, resolve, type Declaration, type EngineOptions, type Program } from "./program";
+import {
+  dependenciesOf,
+  ForeignOutput,
+  referencesIn,
+  resolve,
+  type Declaration,
+  type EngineOptions,
+  type Program,
+  type Reference,
+} from "./program";
 
 export interface Stored extends Pick<EngineOptions, "deletedWith" | "retainOnDelete"> {
   name: string;
@@ -36,6 +45,8 @@ export interface Result {
   /** The same one by one, each with its resource's logical name as `urn`. */
   notices: LogLine[];
   statuses: string[];
+  /** All that was printed, errors and statuses included, by resource. */
+  messages: Pick<LogLine, "urn" | "text">[];
   /** By the stack's clock. */
   ms: number;
 }
@@ -64,11 +75,13 @@ export class ModelStack {
   resources: Stored[] = [];
   settings: StackSettings = readStackSettings(() => undefined);
   parallel = 8;
+  /** The resource behind each `ForeignOutput`, once it exists. */
+  readonly foreign = new Set<string>();
   /** Changes each connection before the provider gets it. */
   reroute?: (connection: Connection) => Connection;
 
   constructor(
-    private readonly clock: Clock,
+    readonly clock: Clock,
     public provider: ProviderSettings,
     /** Needed for `killAtCall`. */
     private readonly aws?: Simulator,
@@ -134,7 +147,8 @@ export class ModelStack {
     const notices = lines.filter(({ severity }) => severity !== "status");
     const statuses = lines.flatMap(({ severity, text }) => (severity === "status" && text) || []);
     const warnings = notices.map(({ text }) => text).join("\n");
-    return { ...command.result, warnings, notices, statuses, ms: this.clock.now() - startedAt };
+    const messages = [...lines, ...command.failures];
+    return { ...command.result, warnings, notices, statuses, messages, ms: this.clock.now() - startedAt };
   }
 }
 
@@ -150,6 +164,7 @@ function pool(limit: number) {
 
 class Command {
   readonly result = { ok: true, changes: {} as Result["changes"], errors: "" };
+  readonly failures: Result["messages"] = [];
   private readonly planning = pool(1);
   private readonly steps;
   private readonly failed = new Set<string>();
@@ -192,13 +207,16 @@ class Command {
       const { peers, after } = peersOf(name);
       // A limit may stand later in the program.
       const ready = Promise.resolve().then(() =>
-        Promise.all([...dependencies, ...after].map((other) => registered.get(other))),
+        Promise.all([
+          ...[...dependencies, ...after].map((other) => registered.get(other)),
+          ...(isPreview ? [] : this.createForeign(declaration)),
+        ]),
       );
       const register = async () => {
         if (!this.isTargeted(name)) return;
         const isSkipped = dependencies.some((other) => this.failed.has(other));
         // Told to continue, the engine plans it all the same, and `check` stops the run if an argument has no value.
-        if (isSkipped) resolve(declaration.args, ({ resource }) => (this.hasStopped ||= !this.stack.find(resource)));
+        if (isSkipped) this.hasStopped ||= referencesIn(declaration.args).some((each) => !this.exists(each));
         const step = await this.attempt(this.planning, name, () => {
           this.rename(name, aliases);
           return this.plan(name, { ...declaration, peers }, isPreview);
@@ -229,6 +247,18 @@ class Command {
     }
   }
 
+  private createForeign({ args }: Declaration) {
+    const clock = this.kill?.clock ?? this.stack.clock;
+    return referencesIn(args)
+      .filter((each) => each instanceof ForeignOutput)
+      .filter((each) => !this.exists(each))
+      .map(({ resource, createMs }) => clock.sleep(createMs).then(() => this.stack.foreign.add(resource)));
+  }
+
+  private exists({ resource }: Reference) {
+    return this.stack.foreign.has(resource) || !!this.stack.find(resource);
+  }
+
   private rename(name: string, aliases: string[] = []) {
     const former = [name, ...aliases].find((each) => this.stack.find(each)) ?? name;
     if (former === name) return;
@@ -241,7 +271,9 @@ class Command {
 
   /** Checks and diffs a resource, and returns the step to take. */
   private async plan(name: string, declaration: Declaration, isPreview: boolean) {
-    const args = resolve(declaration.args, ({ resource, output }) => {
+    const args = resolve(declaration.args, (reference) => {
+      if (reference instanceof ForeignOutput) return this.exists(reference) ? reference.value : UNKNOWN;
+      const { resource, output } = reference;
       const isNew = isPreview && /create|replace/.test(this.result.changes[resource] ?? "");
       return isNew ? UNKNOWN : this.stack.outputs(resource)[output];
     });
@@ -315,6 +347,7 @@ class Command {
         this.result.ok = false;
         this.hasStopped ||= queue === this.planning || !this.options.continueOnError;
         this.result.errors += `${name}: ${error.message}\n`;
+        this.failures.push({ urn: name, text: error.message });
       });
     });
   }

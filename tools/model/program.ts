@@ -29,6 +29,19 @@ export class Reference {
   ) {}
 }
 
+/**
+ * An output of another provider's resource, which the program need not declare. The first `up` that needs it takes
+ * `createMs` to create that resource, and until then a preview does not know the value.
+ */
+export class ForeignOutput extends Reference {
+  constructor(
+    readonly value: string,
+    readonly createMs: number,
+  ) {
+    super(`source of ${value}`, "value");
+  }
+}
+
 export const resource = (kind: Kind, args: Declaration["args"], options: Partial<Declaration> = {}): Declaration => ({
   kind,
   args,
@@ -45,8 +58,12 @@ export function resolve(value: any, lookUp: (reference: Reference) => unknown): 
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, resolve(item, lookUp)]));
 }
 
+export function referencesIn(value: unknown) {
+  const references: Reference[] = [];
+  resolve(value, (reference) => references.push(reference));
+  return references;
+}
+
 export function dependenciesOf({ args, dependsOn = [], deletedWith }: Declaration) {
-  const names = deletedWith ? [...dependsOn, deletedWith] : [...dependsOn];
-  resolve(args, (reference) => names.push(reference.resource));
-  return names;
+  return [...dependsOn, ...(deletedWith ? [deletedWith] : []), ...referencesIn(args).map(({ resource }) => resource)];
 }
