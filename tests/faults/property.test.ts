@@ -2,7 +2,7 @@ import { isolateEnvironment } from "../../tools/model/environment";
 import type { ModelStack } from "../../tools/model/model-stack";
 import type { Blueprint } from "../../tools/property/blueprint";
 import { CALM, PLAINEST, type Case, type Turn } from "../../tools/property/cases";
-import type { Property } from "../../tools/property/checks";
+import type { Property } from "../../tools/property/judge";
 import { managedArn, type Scene } from "../../tools/property/scene";
 import { attempt, caseOf } from "../../tools/property/search";
 
@@ -140,11 +140,13 @@ test.each(FAULTS)('"%s" is found broken when %s', async (property, _, turn, comm
   const given: Case = { ...PLAINEST, start: START, turns: [{ ...CALM, ...turn }] };
   expect((await attempt(given, 1)).violation).toBeUndefined();
 
-  const { violation } = await attempt(given, 1, ({ scene, terminal: { transcript } }) => {
-    const honest = scene.stack[command].bind(scene.stack);
-    const faulty = fault(honest, scene);
-    // The first command deploys the start, and the next two are the turn's.
-    scene.stack[command] = (...args) => ([1, 2].includes(transcript.length) ? faulty : honest)(...args);
+  const { violation } = await attempt(given, 1, {
+    sabotage({ scene, terminal: { transcript } }) {
+      const honest = scene.stack[command].bind(scene.stack);
+      const faulty = fault(honest, scene);
+      // The first command deploys the start, and the next two are the turn's.
+      scene.stack[command] = (...args) => ([1, 2].includes(transcript.length) ? faulty : honest)(...args);
+    },
   });
   expect(violation?.property).toBe(property);
 });

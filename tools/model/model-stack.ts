@@ -63,6 +63,8 @@ interface Options {
    * progress is stored, as after `pulumi refresh --clear-pending-creates`.
    */
   killAtCall?: KillPoint;
+  /** What other providers' resources do early in the run, after any refresh. */
+  beforeSteps?: () => void;
 }
 
 const wire = <T>(value: T): T => JSON.parse(JSON.stringify(value));
@@ -184,6 +186,7 @@ class Command {
 
   async run(program: Program, isPreview: boolean) {
     if (this.options.refresh) await this.refresh();
+    this.options.beforeSteps?.();
     if (this.result.ok) await this.deploy(program, isPreview);
   }
 

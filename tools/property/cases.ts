@@ -1,6 +1,6 @@
 import fc from "fast-check";
-import { LABELS, type Blueprint, type Place, type ServiceBlueprint, type SetBlueprint, type Style } from "./blueprint";
-import { BROKEN, TO_ACCESS, TO_SERVICE, type BY_HAND, type Conditions } from "./scene";
+import { LABELS, type Blueprint, type SetBlueprint, type Style } from "./blueprint";
+import { BROKEN, TO_ACCESS, TO_API, TO_SERVICE, TO_TASK, type BY_HAND, type Conditions, type Place } from "./scene";
 
 export interface Trouble {
   kind: "drop" | "500" | "hang" | "throttle" | "stale" | "empty" | "denied";
@@ -42,7 +42,15 @@ export const CALM: Turn = {
 };
 
 const NO_SET: SetBlueprint = {
-  ...{ isDeclared: false, suffix: "", label: "", childLabel: "", hours: 1, deletedWithSet: false },
+  ...{
+    isDeclared: false,
+    suffix: "",
+    label: "",
+    childLabel: "",
+    hours: 1,
+    deletedWithSet: false,
+    isProvisioned: false,
+  },
   ...{ managed: [], references: [], Developers: [], alice: [] },
   ...{ listsAs: "arguments", documentsAs: "arguments", accessAs: "bulk" },
 };
@@ -53,6 +61,7 @@ export const PLAINEST: Case = {
   start: {
     Team: NO_SET,
     Audit: NO_SET,
+    Shared: { isDeclared: false, label: "" },
     web: {
       isDeclared: false,
       label: "",
@@ -61,7 +70,10 @@ export const PLAINEST: Case = {
       ignoresCount: false,
       launchType: "FARGATE",
       rollsBack: false,
+      hasSecretTag: false,
     },
+    api: { isDeclared: false, label: "", revision: 1, rollsBack: false },
+    migrate: { isDeclared: false, label: "", revision: 1, command: "schema-a", hasSecretCommand: false, trigger: 1 },
   },
 };
 
@@ -75,7 +87,8 @@ const seldomMany = <T>(n: number, value: fc.Arbitrary<T>) =>
   fc.tuple(rarely(n, value), rarely(3 * n, value)).map((all) => all.filter((each) => each !== undefined));
 
 const label = oneOf(...LABELS);
-const tag = oneOf(undefined, "test", "live");
+const tag = oneOf(undefined, "stage-blue", "stage-green");
+const revision = oneOf(1, 2, BROKEN.revision);
 const places = fc.subarray<Place>([0, 1, 2, "Prod", "Dev"], { maxLength: 2 });
 
 const set: Arbitraries<SetBlueprint> = {
@@ -95,25 +108,58 @@ const set: Arbitraries<SetBlueprint> = {
   Developers: places,
   alice: places,
   accessAs: oneOf("bulk", "singles", "bulk", "singles", "both", "grants", "exclusive"),
+  maxRemovals: rarely(4, oneOf(0, 1)),
+  isProvisioned: oneIn(6),
+  secret: rarely(4, oneOf("name", "tag", "inline", "principals")),
+  late: rarely(4, fc.record({ values: oneOf("references", "principals", "boundary"), seconds: oneOf(5, 120) })),
 };
 
-const service: Arbitraries<ServiceBlueprint> = {
+const service: Arbitraries<Blueprint["web"]> = {
   isDeclared: fc.boolean(),
   label,
-  revision: oneOf(1, 2, BROKEN.revision),
+  revision,
   count: oneOf(1, 2, 3, undefined),
   ignoresCount: oneIn(3),
   launchType: oneOf("FARGATE", "EC2"),
   rollsBack: fc.boolean(),
   tag,
+  hasSecretTag: oneIn(4),
+};
+
+/** The values that each field of each part can take. */
+const PARTS: { [K in keyof Blueprint]: Arbitraries<Blueprint[K]> } = {
+  Team: set,
+  Audit: set,
+  Shared: { isDeclared: fc.boolean(), label },
+  web: service,
+  api: { isDeclared: fc.boolean(), label, revision, rollsBack: fc.boolean() },
+  migrate: {
+    ...{ isDeclared: fc.boolean(), label, revision },
+    ...{ command: oneOf("schema-a", "schema-b"), hasSecretCommand: oneIn(3), trigger: oneOf(1, 2) },
+  },
+};
+
+/** What others may do in AWS to each part. */
+const HAND_EDITS = {
+  Team: TO_ACCESS,
+  Audit: TO_ACCESS,
+  Shared: TO_ACCESS,
+  web: TO_SERVICE,
+  api: TO_API,
+  migrate: TO_TASK,
 };
 
 /** For each part of the program: in how many of six cases it is there at the start. It is edited about as often. */
-type Weights = Record<keyof Blueprint, number>;
+type Weights = Partial<Record<keyof Blueprint, number>>;
+
+const partsIn = (weights: Weights) => Object.keys(weights) as (keyof Blueprint)[];
 
 /** A first program, which asks for nothing broken. */
 function start(weights: Weights): fc.Arbitrary<Blueprint> {
-  const first = (key: keyof Blueprint) => ({ label: oneOf(""), isDeclared: fc.nat(5).map((n) => n < weights[key]) });
+  const first = (key: keyof Blueprint) => ({
+    label: oneOf(""),
+    isDeclared: fc.nat(5).map((n) => n < (weights[key] ?? 0)),
+  });
   const aSet = {
     ...set,
     childLabel: oneOf(""),
@@ -123,16 +169,18 @@ function start(weights: Weights): fc.Arbitrary<Blueprint> {
   return fc.record({
     Team: fc.record({ ...aSet, ...first("Team") }),
     Audit: fc.record({ ...aSet, ...first("Audit") }),
+    Shared: fc.record(first("Shared")),
     web: fc.record({ ...service, ...first("web"), revision: oneOf(1, 2) }),
+    api: fc.record({ ...PARTS.api, ...first("api"), revision: oneOf(1, 2) }),
+    migrate: fc.record({ ...PARTS.migrate, ...first("migrate"), revision: oneOf(1, 2) }),
   });
 }
 
 /** A new value for one field of one part. */
 function edit(weights: Weights) {
-  const parts = Object.entries({ Team: set, Audit: set, web: service });
-  const edits = parts.flatMap(([key, fields]) =>
-    Object.entries(fields).map(([name, value]) => ({
-      weight: weights[key as keyof Blueprint],
+  const edits = partsIn(weights).flatMap((key) =>
+    Object.entries(PARTS[key]).map(([name, value]) => ({
+      weight: weights[key]!,
       arbitrary: fc.record({ [key]: fc.record({ [name]: value }) }),
     })),
   );
@@ -141,7 +189,17 @@ function edit(weights: Weights) {
 
 const trouble = fc.record<Trouble>({
   kind: oneOf("denied", "empty", "drop", "500", "hang", "throttle", "stale", "denied", "empty"),
-  on: oneOf("", "", "Create", "Attach|Put", "Update|Tag|Untag", "Delete|Detach", "Provision", "List", "Describe|Get"),
+  on: oneOf(
+    "",
+    "",
+    "Create|Run",
+    "Attach|Put",
+    "Update|Tag|Untag",
+    "Delete|Detach",
+    "Provision",
+    "List",
+    "Describe|Get",
+  ),
   when: oneOf("before", "after"),
   skip: oneOf(0, 0, 0, 1, 2, 5, 9, 17),
   times: oneOf(1, 1, 2, 3),
@@ -152,7 +210,7 @@ const turn = (weights: Weights) =>
     edits: fc.array(edit(weights), { maxLength: 4, size: "max" }),
     byHand: seldomMany(
       3,
-      oneOf(...(Object.keys({ ...(weights.Team && TO_ACCESS), ...(weights.web && TO_SERVICE) }) as Turn["byHand"])),
+      oneOf(...(partsIn(weights).flatMap((key) => Object.keys(HAND_EDITS[key])) as Turn["byHand"])),
     ),
     troubles: seldomMany(2, trouble),
     brokenAccount: rarely(8, oneOf(0, 2)),
@@ -178,7 +236,10 @@ const casesOf = (weights: Weights) =>
 
 /** Most cases keep to one subject, so that their edits and faults meet. */
 export const cases = fc.oneof(
-  { weight: 6, arbitrary: casesOf({ Team: 6, Audit: 0, web: 0 }) },
-  { weight: 3, arbitrary: casesOf({ Team: 0, Audit: 0, web: 5 }) },
-  { weight: 1, arbitrary: casesOf({ Team: 5, Audit: 4, web: 4 }) },
+  { weight: 14, arbitrary: casesOf({ Team: 6 }) },
+  { weight: 1, arbitrary: casesOf({ Shared: 5 }) },
+  { weight: 5, arbitrary: casesOf({ web: 5 }) },
+  { weight: 2, arbitrary: casesOf({ api: 5 }) },
+  { weight: 2, arbitrary: casesOf({ migrate: 4 }) },
+  { weight: 2, arbitrary: casesOf({ Team: 5, Audit: 4, Shared: 1, web: 4, api: 1, migrate: 1 }) },
 );

@@ -1,14 +1,36 @@
 import { isDeepStrictEqual } from "node:util";
-import { declare } from "./blueprint";
+import { declare, type Declared, type SetBlueprint } from "./blueprint";
 import { CALM, type Case, type Turn } from "./cases";
-import { Violation } from "./checks";
-import { isKind, look, outdatedRoles, parse, PRINCIPALS, valueOf, type Principal } from "./facts";
+import type { Exemption } from "./exemptions";
+import {
+  isKind,
+  isPolicy,
+  keyOf,
+  look,
+  outdatedRoles,
+  parse,
+  PRINCIPALS,
+  valueOf,
+  type Fact,
+  type Principal,
+} from "./facts";
+import { problem } from "./judge";
 import type { Play } from "./play";
-import { isWhollyGreen, last, sent, type Run } from "./run";
+import {
+  first,
+  isBrokenReference,
+  isVoid,
+  isWhollyGreen,
+  last,
+  lateValuesOf,
+  losses,
+  resourcesOn,
+  sent,
+  type Run,
+} from "./run";
 import { BROKEN } from "./scene";
 
-/** A run that leaves its verdict to another step cannot store how that went, so the next has an update to confirm it. */
-const defers = (run?: Run) => /`pulumi up` confirms it|decides whether this run fails/.test(run?.result.warnings ?? "");
+const SETS = ["Team", "Audit"] as const;
 
 /** Fixes every cause. Then a run has to converge, and the preview after it has to be empty. */
 export async function cure(play: Play, given: Case) {
@@ -17,13 +39,21 @@ export async function cure(play: Play, given: Case) {
   const { parallel, isReversed, withAliases } = given.turns.at(-1) ?? CALM;
   const turn = { ...CALM, parallel, isReversed, withAliases };
   if (!isSettled(play.runs.at(-1)) || !isDeepStrictEqual(play.blueprint, uncured)) await converge(play, turn);
-  if (defers(play.runs.at(-1))) await converge(play, turn);
-  // Under the harsh reading a tag makes AWS list the accounts as out of date, and only after a while.
-  if (given.isHarsh && sent(play.runs.at(-1)!, /^(Tag|Untag)/)) await converge(play, turn);
 
-  const { changes, errors } = await play.terminal.preview(play.runs.at(-1)!.program, CALM);
-  if (errors || Object.keys(changes).length > 0) {
-    throw new Violation("a cure converges", `the next preview shows ${errors || JSON.stringify(changes)}`);
+  for (let updates = 0; ; updates++) {
+    const run = play.runs.at(-1)!;
+    const { changes, errors } = await play.terminal.preview(run.program, CALM);
+    if (!errors && Object.keys(changes).length === 0) return;
+    const mayUpdate = !errors && updates < 2;
+    const excuses = {
+      confirmingUpdate: mayUpdate && losses(run).some(isBrokenReference),
+      tagMakesStale: mayUpdate && given.isHarsh && sent(run, /^(Tag|Untag)/),
+    };
+    play.judge.rule(
+      "a cure converges",
+      problem(`the next preview shows ${errors || JSON.stringify(changes)}`, excuses),
+    );
+    await converge(play, turn);
   }
 }
 
@@ -37,46 +67,99 @@ function isSettled(run: Run | undefined) {
   );
 }
 
-function fixCauses({ blueprint, scene, ownership }: Play, how: Case["cure"]) {
-  for (const set of [blueprint.Team, blueprint.Audit]) {
+function fixCauses({ blueprint, scene, ownership, judge }: Play, how: Case["cure"]) {
+  for (const set of SETS.map((key) => blueprint[key])) {
     if (scene.hasAliceLeft) set.alice = [];
     if (how === "edit") set.references = set.references.filter((name) => name !== BROKEN.policy);
   }
-  if (how === "edit" && blueprint.web.revision === BROKEN.revision) blueprint.web.revision = 1;
+  for (const part of [blueprint.web, blueprint.api, blueprint.migrate]) {
+    if (how === "edit" && part.revision === BROKEN.revision) part.revision = 1;
+  }
   if (how === "destroy") for (const part of Object.values(blueprint)) part.isDeclared = false;
 
-  // What is not the stack's, no edit of the program can remove.
   const facts = [...look(scene.aws).facts];
-  const strays = facts.filter((fact) => ownership.isStray(fact));
-  // And of a set that leaves, the engine shows the provider no resource before it deletes them, in any order.
   const kept = Object.values(declare(blueprint, scene, CALM)).map(({ owner }) => owner);
-  const beyondEdits = [...strays, ...facts.filter((fact) => !kept.includes(parse(fact).owner))];
-  if (how === "supply" || beyondEdits.some((fact) => fact.endsWith(BROKEN.policy))) scene.repair();
-  for (const { owner, value } of strays.filter((fact) => isKind(fact, "assigned")).map(parse)) {
+  const isLeaving = (fact: Fact) => !kept.includes(parse(fact).owner) && parse(fact).owner !== "Shared";
+  const isBeyondEdits = (fact: Fact) =>
+    judge.excuses({ brokenStrayReference: ownership.isStray(fact), brokenReferenceInDestroy: isLeaving(fact) });
+  if (how === "supply" || facts.filter(isBrokenReference).some(isBeyondEdits)) scene.repair();
+
+  for (const fact of facts.filter((each) => isKind(each, "assigned") && ownership.isStray(each) && isLeaving(each))) {
+    const { owner, value } = parse(fact);
     const [principal, account] = value as [Principal, string];
-    scene.aws.identityCenter.unassign(owner, account, PRINCIPALS[principal].id);
+    if (judge.excuses({ strayAssignment: true }))
+      scene.aws.identityCenter.unassign(owner, account, PRINCIPALS[principal].id);
   }
 }
 
-/** Runs `up`, and again for each piece of advice that it prints and that the case has earned. `--target` is none. */
+/** Runs `up`, and again for each way on that it prints and that the case has earned. `--target` is none. */
 async function converge(play: Play, turn: Turn): Promise<void> {
-  const { blueprint, scene, ownership } = play;
-  const { facts } = look(scene.aws);
+  const { blueprint, scene, ownership, judge } = play;
   const lastRun = play.runs.at(-1);
+  const { facts } = look(scene.aws);
   const needsAdoption = ownership.needsAdoption(
     declare(blueprint, scene, turn),
     facts,
     !lastRun || isWhollyGreen(lastRun),
   );
+  const run = await play.turn(turn, { skipPreview: true });
+  const { ok, errors, warnings } = run.result;
   const launchType = valueOf(facts, "web launchType");
-  const { ok, errors, warnings } = (await play.turn(turn, { skipPreview: true })).result;
+  const editSets = (edit: (set: SetBlueprint) => Partial<SetBlueprint>) => ({
+    edits: SETS.map((key) => ({ [key]: edit(blueprint[key]) })),
+  });
 
-  if (needsAdoption && !turn.adoptExisting && errors.includes("adoptExisting")) {
-    return converge(play, { ...turn, adoptExisting: true });
+  const waysOn: [Exemption, applies: unknown, Partial<Turn>][] = [
+    [
+      "needsAdoption",
+      needsAdoption && !turn.adoptExisting && errors.includes("adoptExisting"),
+      { adoptExisting: true },
+    ],
+    ["needsRefresh", !turn.refresh && (errors + warnings).includes("--refresh"), { refresh: true }],
+    [
+      "adoptionCannotReplace",
+      launchType && blueprint.web.launchType !== launchType && /^web.*launchType/ms.test(errors),
+      { edits: [{ web: { launchType } }] },
+    ],
+    [
+      "tooManyRemovals",
+      errors.includes("maxRemovals") && exceedsMaxRemovals(run),
+      editSets(() => ({ maxRemovals: undefined })),
+    ],
+    ["unresolvedArguments", !ok && removesBesideUnresolved(run), editSets(withPlainArguments)],
+  ];
+  for (const [stop, applies, wayOn] of waysOn) {
+    if (judge.excuses({ [stop]: applies })) return converge(play, { ...turn, ...wayOn });
   }
-  if (!turn.refresh && (errors + warnings).includes("--refresh")) return converge(play, { ...turn, refresh: true });
-  if (errors.includes("give the values that it has") && blueprint.web.launchType !== launchType) {
-    return converge(play, { ...turn, edits: [{ web: { launchType } }] });
-  }
-  if (!ok) throw new Violation("a cure converges", errors.split("\n").slice(0, 2).join(" "));
+  if (!ok) judge.rule("a cure converges", problem(errors.split("\n").slice(0, 2).join(" ")));
+}
+
+const withPlainArguments = ({ secret }: SetBlueprint) => ({
+  late: undefined,
+  secret: secret === "name" ? secret : undefined,
+});
+
+function exceedsMaxRemovals(run: Run) {
+  return Object.values(run.program).some(({ owner, args: { maxRemovals }, facts }) => {
+    // A resource that moves to another set loses what it had on the old one.
+    const assigned = [...first(run).facts].filter(
+      (fact) => isKind(fact, "assigned") && keyOf(parse(fact).owner) === keyOf(owner),
+    );
+    const unwanted = assigned.filter((fact) => !facts.includes(fact) || isVoid(run, fact));
+    return typeof maxRemovals === "number" && unwanted.length > maxRemovals;
+  });
+}
+
+/** A resource failed while its set had something that it does not declare, and another's arguments were hidden from it. */
+function removesBesideUnresolved(run: Run) {
+  const { program, result } = run;
+  const isUnresolved = (each: Declared) =>
+    each.kind !== "ssoadmin:PermissionSet" && (each.secret || lateValuesOf(each)[0]);
+  const removable = [...last(run).facts].filter((fact) => isPolicy(fact) || isKind(fact, "boundary", "assigned"));
+  return Object.entries(program).some(
+    ([name, { owner, facts }]) =>
+      result.errors.split("\n").some((line) => line.startsWith(`${name}: `)) &&
+      removable.some((fact) => parse(fact).owner === owner && !facts.includes(fact)) &&
+      resourcesOn(program, owner).some(([other, each]) => other !== name && isUnresolved(each)),
+  );
 }

@@ -12,6 +12,9 @@ export function parse(fact: Fact) {
   return { owner, kind, value, topic: `${owner} ${kind}` };
 }
 
+/** The part of the program that a set or service comes from: `Team` for `Team2`. */
+export const keyOf = (owner: string) => owner.replace(/\d+$/, "");
+
 /** That the fact's set or service exists. */
 export const existenceOf = (fact: Fact) => `${parse(fact).owner} exists`;
 export const isKind = (fact: Fact, ...kinds: string[]) => kinds.includes(parse(fact).kind);
@@ -19,6 +22,9 @@ export const isKind = (fact: Fact, ...kinds: string[]) => kinds.includes(parse(f
 export const isSetting = (fact: Fact) => !isKind(fact, "exists", "managed", "reference", "assigned");
 /** It lets the set's principals do something. */
 export const isPolicy = (fact: Fact) => isKind(fact, "managed", "reference", "inline");
+
+/** `web` is the program's service. Something else manages `api`, and the program may have a `Rollout` beside it. */
+export const SERVICES = ["web", "api"];
 
 export const without = (facts: Iterable<Fact>, others: ReadonlySet<Fact>) => [...facts].filter((f) => !others.has(f));
 export const valueOf = (facts: Iterable<Fact>, topic: string) =>
@@ -75,12 +81,32 @@ export function look({ identityCenter: center, ecs }: Simulator): Snapshot {
       });
     }
   }
-  const service = ecs.service("web");
-  if (service?.status === "ACTIVE") {
-    facts.push("web exists", `web revision ${lastPart(service.taskDefinition)}`, `web count ${service.desiredCount}`);
-    facts.push(`web launchType ${service.launchType}`, ...tagFacts("web", service.tags));
+  for (const name of SERVICES) {
+    const service = ecs.service(name);
+    if (service?.status !== "ACTIVE") continue;
+    facts.push(`${name} exists`, `${name} revision ${lastPart(service.taskDefinition)}`);
+    facts.push(`${name} count ${service.desiredCount}`, `${name} launchType ${service.launchType}`);
+    facts.push(...tagFacts(name, service.tags));
   }
   return { facts: new Set(facts), roles };
+}
+
+/** One task from RunTask. */
+export interface Launch {
+  /** Its revision and its command, such as `migrate:1 schema-a`. */
+  job: string;
+  createdAt: number;
+  stopsAt: number;
+  hasSucceeded: boolean;
+}
+
+/** Oldest first. */
+export function launches({ ecs }: Simulator): Launch[] {
+  return ecs.standaloneTasks().map(({ definition, request, createdAt, stopsAt, hasStopped, stop }) => ({
+    job: `${lastPart(definition.arn)} ${request.overrides.containerOverrides[0].command[0]}`,
+    hasSucceeded: hasStopped && stop.exitCode === 0,
+    ...{ createdAt, stopsAt },
+  }));
 }
 
 /** The roles that someone can use, and that differ from their set. */

@@ -1,14 +1,15 @@
 import type { Stored } from "../model/model-stack";
+import type { Call } from "../simulator";
 import type { Declarations } from "./blueprint";
 import { existenceOf, isKind, isSetting, parse, valueOf, without, type Fact } from "./facts";
-import { isWhollyGreen, sent, type Run } from "./run";
+import type { Exemption } from "./exemptions";
+import type { Judge } from "./judge";
+import { deletes, first, isHeldBySkippedAccount, isWhollyGreen, last, resourcesOn, sent, voids, type Run } from "./run";
 
 type Facts = ReadonlySet<Fact>;
 
 /** Whose each fact in AWS is. That follows from the programs and from what happened, not from the package's notes. */
 export class Ownership {
-  /** Has been in AWS. Only such a fact can have drifted: any other is work that the program has asked for. */
-  readonly seen = new Set<Fact>();
   /** The sets and services that someone has edited by hand. */
   readonly touched = new Set<string>();
   /** By logical name: what a resource in state has declared, for as long as that is in AWS. */
@@ -17,6 +18,13 @@ export class Ownership {
   private readonly strays = new Set<Fact>();
   /** Sets and services that a killed create left, with the logical name that can prove them its own. */
   private readonly interrupted = new Map<Fact, string>();
+
+  /** What came or went without state knowing, and why. Any other difference is work that the program has asked for. */
+  private readonly drift = new Map<Fact, Exemption>();
+  /** The logical names that have been an `AccountAssignments`. */
+  private readonly bulk = new Set<string>();
+
+  constructor(private readonly judge: Judge) {}
 
   /** For a setting, also those who hold another value of it. */
   holdersOf(fact: Fact): string[] {
@@ -33,20 +41,38 @@ export class Ownership {
     return this.strays.has(fact) || this.strays.has(existenceOf(fact));
   }
 
+  causeOfDrift(fact: Fact) {
+    return this.drift.get(fact);
+  }
+
+  mayResume(name: string, fact: Fact) {
+    return this.interrupted.get(existenceOf(fact)) === name;
+  }
+
+  /** An `AccountAssignments` that stays in the program holds this assignment, and does not declare it. */
+  isLeftByBulk(fact: Fact, program: Declarations) {
+    const holders = this.holdersOf(fact).filter((name) => this.bulk.has(name));
+    return Object.entries(program).some(
+      ([name, { aliases = [], facts }]) =>
+        [name, ...aliases].some((each) => holders.includes(each)) && !facts.includes(fact),
+    );
+  }
+
   forgottenAmong(inAws: Facts) {
     return [...inAws].filter((fact) => !isKind(fact, "count") && !this.isStray(fact) && !this.holdersOf(fact)[0]);
   }
 
   /** Whether a resource declares something that is in AWS or soon will be, and that it cannot know to be its own. */
   needsAdoption(program: Declarations, inAws: Facts, hasFinished: boolean) {
-    return Object.entries(program).some(([name, { facts, aliases = [] }]) =>
+    return Object.entries(program).some(([name, { kind, facts, aliases = [] }]) =>
       facts.some((fact) => {
+        if (kind === "ecs:Rollout") return false;
         const holders = this.holdersOf(fact);
         // Resources that overlap have to adopt from each other, and an unfinished run may not have got that far.
         const isShared = Object.values(program).filter((each) => each.facts.includes(fact)).length > 1;
         if (isShared) return holders.length < 2 || !hasFinished;
         if (isKind(fact, "inline", "boundary") && valueOf(this.strays, parse(fact).topic)) return true;
-        if (holders.length === 0) return inAws.has(fact) && this.interrupted.get(existenceOf(fact)) !== name;
+        if (holders.length === 0) return inAws.has(fact) && !this.mayResume(name, fact);
         // A resource that is named by an index may hold another policy than the one that it now declares.
         const isNumbered = /\/(managed|reference)\d/.test(name);
         return isNumbered || this.isStray(fact) || holders.some((holder) => ![name, ...aliases].includes(holder));
@@ -57,27 +83,42 @@ export class Ownership {
   noteEditByHand(before: Facts, after: Facts) {
     const added = without(after, before);
     this.disown(added);
-    for (const fact of [...added, ...without(before, after)]) this.touched.add(parse(fact).owner);
+    for (const fact of [...added, ...without(before, after)]) {
+      this.touched.add(parse(fact).owner);
+      this.drift.set(fact, "editedByHand");
+    }
     this.notice(after);
   }
 
   /** Lets go of what the run left in AWS on purpose. */
-  noteLeftBehind({ program, result, dropped }: Run) {
-    // As in @pulumi/aws, an exclusive resource leaves its policies.
-    const exclusive = [...this.held.keys()].filter((name) => name.includes("/all-") && !(name in program));
-    // Under `deletedWith` the engine calls no delete, whatever becomes of the set.
-    const undeleted = !result.ok || result.warnings.includes("deletedWith") ? dropped : [];
-    // A boundary is left to go with its set, so that a failed destroy leaves nobody unbounded.
-    const boundaries = result.notices.flatMap(({ urn, text }) =>
-      /keeps the permissions boundary/.test(text) ? urn : [],
-    );
-    for (const name of [...exclusive, ...undeleted, ...boundaries]) this.disown(this.heldBy(name));
+  noteLeftBehind(run: Run) {
+    const { program, result, dropped, declared, target, pendingDeletes } = run;
+    for (const [name, held] of [...this.held].filter(([each]) => deletes(run, each))) {
+      for (const fact of held) {
+        if (!last(run).facts.has(fact) || this.isStray(fact) || (declared.has(fact) && isWhollyGreen(run))) continue;
+        const isSetLeaving = !declared.has(existenceOf(fact));
+        const isDropped = dropped.includes(name);
+        const isLeft = this.judge.excuses({
+          skippedAccount:
+            voids(run, fact).skippedAccount ||
+            (isSetLeaving && isHeldBySkippedAccount(run, parse(fact).owner) && result.ok),
+          exclusiveListStays: name.includes("/all-") && (!(name in program) || isSetLeaving),
+          boundaryStaysWithSet: name.includes("/boundary") && (isSetLeaving || target),
+          deletedWithSurvivingSet: isDropped && (isSetLeaving ? !result.ok : pendingDeletes.length === 0),
+          deletedWithAfterFailure: isDropped && !isSetLeaving,
+        });
+        if (isLeft) this.disown([fact]);
+      }
+    }
   }
 
   /** Call once AWS has finished what the run began. */
   noteRun(run: Run, state: Stored[], inAws: Facts) {
     // The engine stores nothing of an operation in progress, and a create that never learned its ID has nothing to store.
-    if (run.result.killed || run.result.errors.includes("may have been made")) this.noteUnstored(run, state, inAws);
+    const isLost = ({ operation, error }: Call) => /^Create(PermissionSet|Service)$/.test(operation) && error;
+    const hasLostCreate = !run.result.ok && run.troubles.length > 0 && run.calls.some(isLost);
+    if (run.result.killed || hasLostCreate) this.noteUnstored(run, state, inAws);
+    this.noteDrift(run, inAws);
     if (isWhollyGreen(run)) for (const fact of run.declared) this.strays.delete(fact);
 
     const inState = state.map(({ name }) => name);
@@ -93,13 +134,48 @@ export class Ownership {
       return [name, new Set(own.filter((fact) => inAws.has(fact) || isOverwritten(fact)))] as const;
     });
     this.held = new Map(holdings);
+    this.noteMadeForOthers(run, inAws);
     this.notice(inAws);
   }
 
+  /** An `AccountAssignments` answers for an assignment that it made for a resource that the run did not get to. */
+  private noteMadeForOthers({ program, declared }: Run, inAws: Facts) {
+    for (const [name, { kind }] of Object.entries(program)) {
+      if (kind === "ssoadmin:AccountAssignments") this.bulk.add(name);
+    }
+    for (const fact of this.forgottenAmong(inAws).filter((each) => isKind(each, "assigned") && declared.has(each))) {
+      const makers = resourcesOn(program, parse(fact).owner).filter(
+        ([name]) => this.bulk.has(name) && this.held.has(name),
+      );
+      if (makers.length === 0 || !this.judge.excuses({ handedOver: true })) continue;
+      for (const [name] of makers) this.held.get(name)!.add(fact);
+    }
+  }
+
+  private noteDrift(run: Run, inAws: Facts) {
+    const { result, target, declared } = run;
+    const gone = without(first(run).facts, inAws);
+    for (const fact of [...gone, ...without(inAws, first(run).facts)]) {
+      const wasDeleted = gone.includes(fact) && this.holdersOf(fact).some((name) => deletes(run, name));
+      if (result.killed) this.drift.set(fact, "leftByKilledRun");
+      else if (wasDeleted && !result.ok) this.drift.set(fact, "leftByFailedDelete");
+      else if (wasDeleted && target) this.drift.set(fact, "leftByTargetedDelete");
+      else this.drift.delete(fact);
+    }
+    if (!isWhollyGreen(run)) return;
+    // Where AWS and the program agree after a green run, state has caught up.
+    for (const fact of this.drift.keys()) if (inAws.has(fact) === declared.has(fact)) this.drift.delete(fact);
+  }
+
   private noteUnstored(run: Run, state: Stored[], inAws: Facts) {
-    const made = [...inAws].filter((fact) => run.history.some(({ facts }) => !facts.has(fact)));
     const stored = state.filter(({ name }) => name in run.program).map(({ outputs }) => `${outputs.name} exists`);
-    this.disown(without(made, new Set(stored)));
+    const made = [...inAws]
+      .filter((fact) => run.history.some(({ facts }) => !facts.has(fact)))
+      .filter((fact) => run.result.killed || !stored.includes(existenceOf(fact)));
+    const unstored = without(made, new Set(stored));
+    const { killed } = run.result;
+    if (unstored.length === 0 || !this.judge.excuses({ unstoredByKill: killed, unstoredCreate: !killed })) return;
+    this.disown(unstored);
     // The proof is a tag. AWS may have refused it, and it has to come off before the engine stores the resource.
     if (run.troubles.includes("denied") || sent(run, /^Untag/)) return this.interrupted.clear();
     for (const [name, { facts, owner }] of Object.entries(run.program)) {
@@ -113,7 +189,6 @@ export class Ownership {
   }
 
   private notice(inAws: Facts) {
-    for (const fact of inAws) this.seen.add(fact);
     for (const fact of without(this.strays, inAws)) this.strays.delete(fact);
     for (const fact of without(this.interrupted.keys(), inAws)) this.interrupted.delete(fact);
   }

@@ -1,9 +1,12 @@
+import type { Reference } from "../model/program";
 import { declare, type Blueprint, type Declarations } from "./blueprint";
 import type { Case, Turn } from "./cases";
-import { check, Violation } from "./checks";
+import { check } from "./checks";
+import type { Exemption } from "./exemptions";
 import { look } from "./facts";
+import { Judge, Violation } from "./judge";
 import { Ownership } from "./ownership";
-import type { Run } from "./run";
+import { lateValuesOf, type Run } from "./run";
 import { BY_HAND, Scene } from "./scene";
 import { Terminal } from "./terminal";
 
@@ -15,10 +18,13 @@ export class Play {
   readonly scene: Scene;
   readonly terminal: Terminal;
   readonly blueprint: Blueprint;
-  readonly ownership = new Ownership();
+  readonly judge: Judge;
+  readonly ownership: Ownership;
   readonly runs: Run[] = [];
 
-  constructor(given: Case) {
+  constructor(given: Case, without?: Exemption[]) {
+    this.judge = new Judge(without);
+    this.ownership = new Ownership(this.judge);
     this.scene = new Scene(given);
     this.terminal = new Terminal(this.scene);
     this.blueprint = structuredClone(given.start);
@@ -27,21 +33,26 @@ export class Play {
   async turn(turn: Turn, { skipPreview = false } = {}): Promise<Run> {
     const { scene, terminal, ownership } = this;
     for (const [key, edit] of turn.edits.flatMap(Object.entries)) Object.assign(this.blueprint[key as "web"], edit);
-    await this.editByHand(turn);
+    await this.letOthersAct(turn);
 
     const program = declare(this.blueprint, scene, turn);
     const target = this.targetOf(turn, program);
     const preview = skipPreview ? undefined : await terminal.preview(program, turn, target);
+    const isUnknown = ({ resource }: Reference) => !scene.stack.foreign.has(resource);
+    const unknown = Object.keys(program).filter((name) => lateValuesOf(program[name]!).some(isUnknown));
+    const { api } = this.blueprint;
+    const release = api.isDeclared && !target ? () => scene.release(api.revision) : undefined;
     const run: Run = {
-      ...(await terminal.up(program, turn, target)),
-      ...{ turn, program, ownership, preview, target },
+      ...(await terminal.up(program, turn, target, release)),
+      ...{ turn, program, preview, unknown, target },
       declared: new Set(Object.values(program).flatMap(({ facts }) => facts)),
       hasAliceLeft: scene.hasAliceLeft,
+      skippedAccounts: scene.skippedAccounts,
       earlier: [...this.runs],
     };
     this.runs.push(run);
     ownership.noteLeftBehind(run);
-    check(run);
+    check(run, ownership, this.judge);
 
     await scene.clock.sleep(PAUSE);
     const { facts } = look(scene.aws);
@@ -52,11 +63,15 @@ export class Play {
     return run;
   }
 
-  private async editByHand({ byHand }: Turn) {
-    if (byHand.length === 0) return;
+  /** The edits by hand. Then whatever the program needs from others is there. */
+  private async letOthersAct({ byHand }: Turn) {
     const { scene } = this;
+    const { Shared, api } = this.blueprint;
+    if (byHand.length === 0 && !Shared.isDeclared && !api.isDeclared) return;
     const before = look(scene.aws);
-    for (const what of byHand) BY_HAND[what](scene);
+    for (const what of byHand) await BY_HAND[what](scene);
+    if (Shared.isDeclared) scene.provideSharedSet();
+    if (api.isDeclared) scene.provideApi(api.rollsBack);
     await scene.clock.sleep(PAUSE);
     this.ownership.noteEditByHand(before.facts, look(scene.aws).facts);
   }

@@ -1,11 +1,12 @@
 import { inProcessWorld } from "../model/in-process";
 import { harshEcsReadings, harshReadings, type SimulatorOptions } from "../simulator";
 import type { SetFields, SetView } from "../simulator/identity-center/identity-center";
-import type { Place } from "./blueprint";
 import { PRINCIPALS } from "./facts";
 
 export const ACCOUNTS = ["100000000001", "100000000002", "100000000003"] as const;
-/** The last account lacks this policy, and tasks of this revision never start, until `repair`. */
+/** An account by its index, or an OU. */
+export type Place = 0 | 1 | 2 | "Prod" | "Dev";
+/** The last account lacks this policy, and tasks of this revision fail, until `repair`. */
 export const BROKEN = { policy: "late", revision: 3 };
 
 export const managedArn = (name: string) => `arn:aws:iam::aws:policy/${name}`;
@@ -32,6 +33,8 @@ export class Scene {
   readonly units;
   readonly cluster;
   private readonly revisions;
+  /** The revision that the owner of `api` last deployed. */
+  private released?: number;
 
   constructor({ isHarsh, latencyMs }: Conditions) {
     ({ aws: this.aws, clock: this.clock, stack: this.stack } = inProcessWorld({ latencyMs, ...(isHarsh && HARSH) }));
@@ -48,13 +51,44 @@ export class Scene {
       else directory.addGroup(name, id);
     }
     this.cluster = ecs.addCluster("main");
-    this.revisions = [1, 2, 3].map((revision) =>
-      ecs.addTaskDefinition("web", { tasks: revision === BROKEN.revision ? "missing image" : "healthy" }),
-    );
+    const register = (family: string, fault: "missing image" | "exits") =>
+      [1, 2, 3].map((each) => ecs.addTaskDefinition(family, { tasks: each === BROKEN.revision ? fault : "healthy" }));
+    this.revisions = { web: register("web", "missing image"), migrate: register("migrate", "exits") };
   }
 
-  revisionArn(revision: number) {
-    return this.revisions[revision - 1]!;
+  revisionArn(revision: number, family: "web" | "migrate" = "web") {
+    return this.revisions[family][revision - 1]!;
+  }
+
+  /** Something else makes the set `Shared`, if it is not there. */
+  provideSharedSet() {
+    const center = this.aws.identityCenter;
+    if (center.findSet("Shared")) return;
+    center.createSet("Shared", { managedPolicyArns: [managedArn("Billing")] });
+    center.assign("Shared", ACCOUNTS, PRINCIPALS.Visitors.id);
+  }
+
+  /** Something else makes the service `api`, if it is not there. */
+  provideApi(rollback: boolean) {
+    if (this.aws.ecs.service("api")) return;
+    this.released = 1;
+    this.aws.ecs.createByHand({
+      ...{ cluster: this.cluster, serviceName: "api", taskDefinition: this.revisionArn(1), desiredCount: 2 },
+      deploymentConfiguration: { deploymentCircuitBreaker: { enable: rollback, rollback } },
+    });
+  }
+
+  /** What the resource that manages `api` does early in a run. It sends a revision only when that has changed. */
+  release(revision: number) {
+    if (revision !== this.released) this.aws.ecs.updateByHand("api", { taskDefinition: this.revisionArn(revision) });
+    this.released = revision;
+  }
+
+  /** The accounts that are closed, or that the stack is set to ignore. */
+  get skippedAccounts(): string[] {
+    const { ignoreAccountIds } = this.stack.settings;
+    const { accounts } = this.aws.organization;
+    return ACCOUNTS.filter((id) => accounts.get(id)!.state !== "ACTIVE" || ignoreAccountIds.includes(id));
   }
 
   accountsIn(place: Place): string[] {
@@ -69,11 +103,13 @@ export class Scene {
   /** Supplies the policy and the image that were missing. */
   repair() {
     this.aws.organization.createPolicy(ACCOUNTS, BROKEN.policy);
-    this.aws.ecs.changeTaskDefinition(this.revisionArn(BROKEN.revision), { tasks: "healthy" });
+    for (const family of ["web", "migrate"] as const) {
+      this.aws.ecs.changeTaskDefinition(this.revisionArn(BROKEN.revision, family), { tasks: "healthy" });
+    }
   }
 }
 
-type HandEdit = (scene: Scene) => void;
+type HandEdit = (scene: Scene) => unknown;
 
 const onSets =
   (edit: (set: SetView, center: Scene["aws"]["identityCenter"]) => void): HandEdit =>
@@ -82,9 +118,12 @@ const onSets =
 const editSets = (changes: (set: SetView) => SetFields) =>
   onSets((set, center) => center.editSet(set.arn, changes(set)));
 const onService =
-  (edit: HandEdit): HandEdit =>
+  (name: string, edit: HandEdit): HandEdit =>
   (scene) =>
-    scene.aws.ecs.service("web")?.status === "ACTIVE" && edit(scene);
+    scene.aws.ecs.service(name)?.status === "ACTIVE" && edit(scene);
+const scale = (name: string) => onService(name, ({ aws }) => aws.ecs.updateByHand(name, { desiredCount: 4 }));
+const deployHotfix = (name: string) =>
+  onService(name, (scene) => scene.aws.ecs.updateByHand(name, { taskDefinition: scene.revisionArn(2) }));
 
 /** What others do in AWS between two runs. */
 export const TO_ACCESS = {
@@ -112,14 +151,21 @@ export const TO_ACCESS = {
     scene.aws.organization.moveAccount(ACCOUNTS[1], scene.accountsIn("Prod").includes(ACCOUNTS[1]) ? Dev : Prod);
   },
   "delete alice": ({ aws }) => aws.directory.remove(PRINCIPALS.alice.id),
+  "close an account": ({ aws }) => aws.organization.closeAccount(ACCOUNTS[1]),
+  "ignore an account": ({ stack }) => (stack.settings = { ...stack.settings, ignoreAccountIds: [ACCOUNTS[1]] }),
 } satisfies Record<string, HandEdit>;
 
 export const TO_SERVICE = {
-  "scale the service": onService(({ aws }) => aws.ecs.updateByHand("web", { desiredCount: 4 })),
-  "deploy another revision": onService((scene) =>
-    scene.aws.ecs.updateByHand("web", { taskDefinition: scene.revisionArn(2) }),
-  ),
-  "delete the service": onService(({ aws }) => aws.ecs.deleteByHand("web")),
+  "scale the service": scale("web"),
+  "deploy another revision": deployHotfix("web"),
+  "delete the service": onService("web", ({ aws }) => aws.ecs.deleteByHand("web")),
 } satisfies Record<string, HandEdit>;
 
-export const BY_HAND = { ...TO_ACCESS, ...TO_SERVICE };
+export const TO_API = { "scale api": scale("api"), "deploy a hotfix to api": deployHotfix("api") };
+
+export const TO_TASK = {
+  "stop the task": ({ aws: { ecs } }) => ecs.standaloneTasks().at(-1)?.hasStopped === false && ecs.stopTaskByHand(143),
+  "wait until ECS forgets the task": ({ clock }) => clock.sleep(2 * 3_600_000),
+} satisfies Record<string, HandEdit>;
+
+export const BY_HAND = { ...TO_ACCESS, ...TO_SERVICE, ...TO_API, ...TO_TASK };

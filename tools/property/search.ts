@@ -1,8 +1,9 @@
 import { inspect, isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { CALM, cases, PLAINEST, type Case, type Turn } from "./cases";
-import { Violation } from "./checks";
 import { cure } from "./cure";
+import type { Exemption } from "./exemptions";
+import { Violation } from "./judge";
 import { Play } from "./play";
 
 export interface Outcome {
@@ -13,9 +14,16 @@ export interface Outcome {
 /** A seed stands for one case. */
 export const caseOf = (seed: number) => fc.sample(cases, { seed, numRuns: 1, unbiased: true })[0]!;
 
-/** `sabotage` gets the play before it starts. The package's random pauses follow the seed too. */
-export async function attempt(given: Case, seed: number, sabotage?: (play: Play) => void): Promise<Outcome> {
-  const play = new Play(given);
+export interface Options {
+  /** Exemptions that do not count this time, which shows what they hide. */
+  without?: Exemption[];
+  /** Gets the play before it starts. */
+  sabotage?: (play: Play) => void;
+}
+
+/** The package's random pauses follow the seed too. */
+export async function attempt(given: Case, seed: number, { without, sabotage }: Options = {}): Promise<Outcome> {
+  const play = new Play(given, without);
   const { random } = Math;
   let state = seed + 1;
   Math.random = () => (state = (state * 48271) % 2147483647) / 2147483647;
@@ -69,13 +77,13 @@ function essence(part: any, plainest: any): object {
 }
 
 /** Shrinks a seed's case for as long as it breaks the same property, and tells its story. */
-export async function explain(seed: number): Promise<string> {
+export async function explain(seed: number, options?: Options): Promise<string> {
   const given = structuredClone(caseOf(seed));
-  let smallest = await attempt(given, seed);
+  let smallest = await attempt(given, seed, options);
   const property = smallest.violation?.property;
   if (property) {
     await shrink(given, PLAINEST, async () => {
-      const outcome = await attempt(given, seed);
+      const outcome = await attempt(given, seed, options);
       if (outcome.violation?.property === property) smallest = outcome;
       return smallest === outcome;
     });

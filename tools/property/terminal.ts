@@ -2,27 +2,12 @@ import type { Result } from "../model/model-stack";
 import type { Call, FaultSpec } from "../simulator";
 import type { Declarations } from "./blueprint";
 import type { Trouble, Turn } from "./cases";
-import { Violation } from "./checks";
-import { look, type Snapshot } from "./facts";
+import { launches, look, SERVICES } from "./facts";
+import { Violation } from "./judge";
+import { deletes, type Up } from "./run";
 import { ACCOUNTS, type Scene } from "./scene";
 
 const LONGEST_COMMAND = { ms: 6 * 3_600_000, calls: 5000 };
-
-/** What was seen of one `pulumi up`. */
-export interface Up {
-  result: Result;
-  calls: Call[];
-  /** The kinds of the faults that fired. */
-  troubles: Trouble["kind"][];
-  /** AWS before the run, after each call that may have changed it, and at the moment when the run ended. */
-  history: Snapshot[];
-  /** The revision of each healthy task at that moment. */
-  tasks: string[];
-  /** The resources that an earlier run replaced, and whose delete the engine still lists. */
-  pendingDeletes: string[];
-  /** The resources that had `deletedWith`, and left state. */
-  dropped: string[];
-}
 
 /** Runs commands on the model as a turn asks, and watches AWS meanwhile. */
 export class Terminal {
@@ -39,7 +24,8 @@ export class Terminal {
     return result;
   }
 
-  async up(program: Declarations, turn: Turn, target?: string): Promise<Up> {
+  /** `others` is what other providers do early in the run. The history starts after that. */
+  async up(program: Declarations, turn: Turn, target?: string, others?: () => void): Promise<Up> {
     const { aws, stack } = this.scene;
     const center = aws.identityCenter;
     const { refresh, continueOnError, adoptExisting, parallel, kill, brokenAccount } = turn;
@@ -49,6 +35,7 @@ export class Terminal {
 
     // Only a write changes AWS, at once or when its request ends.
     const history = [look(aws)];
+    const launchedBefore = launches(aws).length;
     let isChanging = false;
     aws.afterCall = ({ write }) => {
       if (write || isChanging) history.push(look(aws));
@@ -58,18 +45,28 @@ export class Terminal {
     const stored = [...stack.resources];
     const pendingDeletes = stored.filter(({ replaced }) => replaced).map(({ name }) => name);
     const options = { refresh, continueOnError, target };
-    const running = stack.up(withoutMeaning(program), { ...options, killAtCall: kill && killPointOf(kill) });
+    const beforeSteps = others && (() => (others(), history.splice(0, Infinity, look(aws))));
+    const running = stack.up(withoutMeaning(program), {
+      ...options,
+      beforeSteps,
+      killAtCall: kill && killPointOf(kill),
+    });
     const { result, calls } = await this.follow("up", { ...options, adoptExisting }, running);
     history.push(look(aws));
 
+    const isDeleted = (name?: string) => name && deletes({ result, pendingDeletes }, name);
     aws.afterCall = undefined;
     aws.faults.clear();
     for (const id of ACCOUNTS) center.fixAccount(id);
     return {
       ...{ result, calls, history, pendingDeletes },
       troubles: turn.troubles.filter((_, index) => faults[index]!.fired > 0).map(({ kind }) => kind),
-      tasks: aws.ecs.running("web").map((arn) => arn.split("/")[1]!),
-      dropped: stored.filter((each) => each.deletedWith && !stack.resources.includes(each)).map(({ name }) => name),
+      tasks: Object.fromEntries(SERVICES.map((name) => [name, aws.ecs.running(name).map((arn) => arn.split("/")[1]!)])),
+      launches: launches(aws),
+      launched: launches(aws).slice(launchedBefore),
+      dropped: stored
+        .filter((each) => isDeleted(each.deletedWith) && !stack.resources.includes(each))
+        .map(({ name }) => name),
     };
   }
 
@@ -91,7 +88,9 @@ export class Terminal {
 
 /** The package must not see what the checks take a program to mean. */
 function withoutMeaning(program: Declarations) {
-  return Object.fromEntries(Object.entries(program).map(([name, { owner, facts, owns, ...rest }]) => [name, rest]));
+  return Object.fromEntries(
+    Object.entries(program).map(([name, { owner, facts, owns, secrets, job, ...rest }]) => [name, rest]),
+  );
 }
 
 /** A denial comes once or lasts for the rest of the run. It never follows the effect: AWS tells no such lie. */

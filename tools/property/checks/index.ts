@@ -1,33 +1,34 @@
+import type { Judge, Problem, Property } from "../judge";
+import type { Ownership } from "../ownership";
 import type { Run } from "../run";
-import { accessNeverWidens, capacityIsKept, lossesAreAnnounced, nothingDeclaredIsRevoked, rolesSurvive } from "./harm";
-import { driftIsNotMadeUp, errorsAreWorded, greenIsTrue } from "./truth";
+import { accessNeverWidens, removalsKeepToLimit, rolesSurvive } from "./access";
+import { capacityIsKept, jobsHaveRun, taskRunsOnce, tasksAreRunning } from "./ecs";
+import { lossesAreAnnounced, nothingDeclaredIsRevoked, nothingIsTakenUnasked, othersWorkIsLeftAlone } from "./harm";
+import { driftIsNotMadeUp, errorsAreWorded, secretsStaySecret } from "./messages";
+import { declaredIsThere, rolesAreCurrent, undeclaredIsGone } from "./truth";
 
-const CHECKS = {
-  "green is true": greenIsTrue,
-  "nothing declared is revoked": nothingDeclaredIsRevoked,
-  "losses are announced": lossesAreAnnounced,
-  "access never widens": accessNeverWidens,
-  "roles survive": rolesSurvive,
-  "capacity is kept": capacityIsKept,
-  "drift is not made up": driftIsNotMadeUp,
-  "errors are worded": errorsAreWorded,
-};
+/** Yields what is wrong with a run, each with the exemptions that could excuse it. `ownership` is as the run found it. */
+type Check = (run: Run, ownership: Ownership) => Iterable<Problem>;
 
-/** The last four are not about one run, and are checked where they come up. */
-export type Property =
-  keyof typeof CHECKS | "nothing is forgotten" | "previews only read" | "runs end" | "a cure converges";
+/** The other properties are not about one run, and are checked where they come up. */
+const CHECKS: [Property, ...Check[]][] = [
+  ["green is true", declaredIsThere, undeclaredIsGone, rolesAreCurrent, tasksAreRunning, jobsHaveRun],
+  ["nothing declared is revoked", nothingDeclaredIsRevoked],
+  ["nothing is taken unasked", nothingIsTakenUnasked],
+  ["what others made is left alone", othersWorkIsLeftAlone],
+  ["losses are announced", lossesAreAnnounced],
+  ["removals keep to their limit", removalsKeepToLimit],
+  ["access never widens", accessNeverWidens],
+  ["roles survive", rolesSurvive],
+  ["capacity is kept", capacityIsKept],
+  ["a task runs once", taskRunsOnce],
+  ["secrets stay secret", secretsStaySecret],
+  ["drift is not made up", driftIsNotMadeUp],
+  ["errors are worded", errorsAreWorded],
+];
 
-export class Violation extends Error {
-  constructor(
-    readonly property: Property,
-    problem: string,
-  ) {
-    super(`${property}: ${problem}`);
-  }
-}
-
-export function check(run: Run) {
-  for (const [property, problemsOf] of Object.entries(CHECKS)) {
-    for (const problem of problemsOf(run)) throw new Violation(property as Property, problem);
+export function check(run: Run, ownership: Ownership, judge: Judge) {
+  for (const [property, ...checks] of CHECKS) {
+    for (const problem of checks.flatMap((each) => [...each(run, ownership)])) judge.rule(property, problem);
   }
 }

@@ -1,0 +1,104 @@
+/* On its way, a run gives and takes no more access than the old and the new program call for. */
+import { existenceOf, isKind, isPolicy, parse, valueOf, without, type Fact, type Role } from "../facts";
+import { problem, type Excuses } from "../judge";
+import type { Ownership } from "../ownership";
+import {
+  first,
+  hasProvisioning,
+  isBrokenReference,
+  isVoid,
+  last,
+  losses,
+  onlyDeletes,
+  resourcesOn,
+  voids,
+  type Run,
+} from "../run";
+import { names } from "../wording";
+
+/** Nobody has an assignment, a policy or freedom from a boundary that neither the old state nor the program gives. */
+export function* accessNeverWidens(run: Run, ownership: Ownership) {
+  for (const now of run.history.slice(1)) {
+    for (const fact of without(now.facts, first(run).facts)) {
+      if (!isKind(fact, "assigned") && !isPolicy(fact)) continue;
+      if (!run.declared.has(fact)) yield problem(`"${fact}" came about`);
+      else if (voids(run, fact).skippedAccount) yield problem(`"${fact}" came about in an account that is left out`);
+    }
+    for (const [key, role] of now.roles) {
+      const old = first(run).roles.get(key);
+      for (const policy of role.isAssigned ? [...role.facts].filter(isPolicy) : []) {
+        if (old?.isAssigned && !old.facts.has(policy) && !run.declared.has(policy) && ownership.isStray(policy)) {
+          yield problem(`"${policy}" was pushed to ${role.account}`, {
+            pushedByProvisioning: hasProvisioning(run, role.set),
+            healingSpreadsPolicy: wasNamed(run, policy) || run.target,
+          });
+        }
+        if (needsBoundary(run, policy, role, old)) {
+          const excuses = forLostBoundary(run, ownership, policy, now === last(run));
+          yield problem(`"${policy}" is without its boundary in ${role.account}`, excuses);
+        }
+      }
+    }
+  }
+}
+
+const wasNamed = (run: Run, fact: Fact) =>
+  [...run.earlier, run].some(({ preview, result }) => names(preview, fact) || names(result, fact));
+
+/** Neither the role as it was, nor the set as it was, nor the program has this policy without a boundary. */
+function needsBoundary(run: Run, policy: Fact, role: Role, old: Role | undefined) {
+  const allows = (facts?: ReadonlySet<Fact>) => facts?.has(policy) && !valueOf(facts, `${role.set} boundary`);
+  return allows(role.facts) && ![old?.facts, first(run).facts, run.declared].some(allows);
+}
+
+function forLostBoundary(run: Run, ownership: Ownership, policy: Fact, isAtEnd: boolean): Excuses {
+  const { declared, program, result, target } = run;
+  const { owner } = parse(policy);
+  const boundary = `${owner} boundary any`;
+  const has = (facts: Iterable<Fact>) => valueOf(facts, parse(boundary).topic);
+  if (has(declared)) {
+    if (has(first(run).facts)) return {};
+    return {
+      boundaryComesLate: resourcesOn(program, owner).some(([name]) => name.includes("/boundary")),
+      healingSpreadsLostBoundary: ownership.touched.has(owner) && (target || wasNamed(run, boundary)),
+    };
+  }
+  const isKept = declared.has(existenceOf(policy));
+  const isSeparate = [boundary, policy].flatMap((fact) => ownership.holdersOf(fact)).some((name) => name.includes("/"));
+  // A set's delete that fails may leave the boundary off, but has to say so.
+  const endsFailedDestroy = !isKept && isAtEnd && !result.killed && !target;
+  return {
+    boundaryDroppedOverStray: isKept && ownership.isStray(policy),
+    deletesInAnyOrder: isSeparate && (!endsFailedDestroy || /boundary/i.test(result.errors)),
+  };
+}
+
+/** A role that is made anew has another name, which breaks the policies that name it. */
+export function* rolesSurvive(run: Run) {
+  for (const [key, { set, account, name, isAssigned }] of first(run).roles) {
+    const isInRole = (fact: Fact) => fact.startsWith(`${set} assigned `) && fact.endsWith(account);
+    const isKept = isAssigned && [...run.declared].some((fact) => isInRole(fact) && !isVoid(run, fact));
+    if (!isKept || run.history.every(({ roles }) => roles.get(key)?.name === name)) continue;
+    yield problem(`the role of ${set} in ${account} was deleted`, {
+      targetedDelete: onlyDeletes(run),
+      roleLostBesideBrokenReference: losses(run).some(isBrokenReference),
+    });
+  }
+}
+
+/** `maxRemovals` guards a resource's updates, and not its deletion. */
+export function* removalsKeepToLimit(run: Run, ownership: Ownership) {
+  for (const [name, { args, owner, owns }] of Object.entries(run.program)) {
+    if (typeof args.maxRemovals !== "number") continue;
+    const removed = losses(run).filter((fact) => {
+      if (parse(fact).topic !== `${owner} assigned`) return false;
+      const holders = ownership.holdersOf(fact);
+      return holders.length > 0 ? holders.every((holder) => holder === name) : owns.length > 0;
+    });
+    if (removed.length <= args.maxRemovals) continue;
+    const inOpenAccounts = removed.filter((fact) => !voids(run, fact).skippedAccount);
+    yield problem(`${name} removed ${removed.join(", ")}`, {
+      skippedAccount: inOpenAccounts.length <= args.maxRemovals,
+    });
+  }
+}

@@ -1,0 +1,50 @@
+/* What a run prints is true, is meant for people, and holds no secret. */
+import type { Declared } from "../blueprint";
+import { PRINCIPALS, type Principal } from "../facts";
+import { problem } from "../judge";
+import { isWhollyGreen, type Run } from "../run";
+import { RAW_ERROR, reportsDrift } from "../wording";
+import { isAboveAdoptedCount } from "./truth";
+
+/** A warning that is always there would excuse anything. */
+export function* driftIsNotMadeUp(run: Run) {
+  const isCalm = ({ turn, troubles }: Run) => turn.byHand.length === 0 && troubles.length === 0;
+  const cannotDrift = [...run.earlier, run].every(isCalm) && run.earlier.every(isWhollyGreen);
+  if (!cannotDrift || ![run.preview, run.result].some(reportsDrift)) return;
+  yield problem("drift was reported where there can be none", {
+    adoptionKeepsCount: run.earlier.some(isAboveAdoptedCount),
+  });
+}
+
+export function* errorsAreWorded({ result, preview }: Run) {
+  const lines = [result.errors, result.warnings, preview?.errors, preview?.warnings].join("\n").split("\n");
+  for (const line of lines) if (RAW_ERROR.test(line)) yield problem(line);
+}
+
+/**
+ * A resource prints no value that it has or had as a secret, and nobody prints a set's secret name or inline policy.
+ * A value that some program has given in plain text is no secret.
+ */
+export function* secretsStaySecret(run: Run) {
+  const resources = [...run.earlier, run].flatMap(({ program }) => Object.entries(program));
+  const plainText = resources.map(([, each]) => plainArguments(each)).join();
+  const messages = [...(run.preview?.messages ?? []), ...run.result.messages];
+  for (const [keeper, { secret = [], secrets = [] }] of resources) {
+    const isOfSet = secret.includes("name") || secret.includes("inlinePolicy");
+    for (const value of secrets) {
+      if ([value, PRINCIPALS[value as Principal]?.id].some((text) => text && plainText.includes(text))) continue;
+      for (const { urn } of messages.filter(({ text }) => text.includes(value))) {
+        if (urn !== keeper && !isOfSet) continue;
+        const isStillSecret = run.program[urn]?.secrets?.includes(value);
+        yield problem(`${urn} printed "${value}"`, {
+          setSecretInOthersMessages: urn !== keeper,
+          unstoredByKill: !isStillSecret && run.earlier.some(({ result }) => result.killed),
+        });
+      }
+    }
+  }
+}
+
+function plainArguments({ args, secret = [] }: Declared) {
+  return JSON.stringify(Object.entries(args).filter(([name]) => !secret.includes(name)));
+}

@@ -1,0 +1,68 @@
+/*
+ * Every way in which a run may fall short of a promise. An exemption follows from the program and from what happened
+ * in AWS. It may also require that the run names the object, but nothing that a run prints is an excuse by itself.
+ */
+
+/** Documented behaviour, and what AWS or the engine makes impossible. */
+const LIMITS = {
+  editedByHand: "Without a refresh, a run only names what someone changed by hand",
+  leftByKilledRun: "Without a refresh, a run only names what a killed run changed",
+  leftByFailedDelete: "Without a refresh, a run only names what a failed delete removed",
+  leftByTargetedDelete: "Without a refresh, a run only names what a targeted delete removed",
+  comparisonFailed: "A read failed, so a run without a refresh warns, but cannot name the drift",
+  misledByAws: "AWS gave a stale or empty answer about something that was edited by hand",
+  unlistedStaleRole: "A killed run's provisioning failed, and AWS does not list the account as stale",
+  deletedUser: "A user who has left the directory has no access",
+  skippedAccount: "A closed or ignored account is left out",
+  adoptionKeepsCount: "Without a refresh, an adoption does not lower a service's count",
+  failsOnlyWhenScaled: "A revision that was deployed to no task fails when someone adds tasks",
+  rolledBackByEcs: "ECS takes a failing revision away",
+  announcedReplacement: "A replacement that the preview announced takes the service away for a while",
+  targetedDelete: "A targeted delete hears of no other resource",
+  failedPreview: "A preview that fails need not list the losses",
+  unknownInPreview: "A preview cannot list what depends on an unknown value",
+  blockingReference: "A dropped reference is detached early when it blocks an account, which no preview foresees",
+  pushedByProvisioning: "`Provisioning` pushes a set as it stands",
+  boundaryComesLate: "The engine may create a boundary attachment after the set's own update",
+  deletesInAnyOrder: "The engine deletes a boundary and a policy in any order",
+  boundaryDroppedOverStray: "The program drops a boundary, and a policy that is not the stack's stays",
+  exclusiveListStays: "Deleting an exclusive list detaches nothing",
+  exclusiveTakesAll: "An exclusive resource adopts what it lists",
+  boundaryStaysWithSet: "A boundary is left to go with its set",
+  deletedWithSurvivingSet: "The engine skips a delete under `deletedWith`, but the set is adopted or fails to go",
+  unstoredByKill: "The engine stores nothing of an operation that was killed",
+  unstoredCreate: "A create lost its reply and could not look, so it has no ID to store",
+  resumedCreate: "A create resumes the set or service that its own interrupted run made",
+  handedOver: "An assignment that an `AccountAssignments` made for or left to another resource is accepted",
+  taskOfAnotherName: "A task that was left running is not known to a resource with another name",
+  tagMakesStale: "AWS lists accounts as stale only a while after a tag changes, so one more update shows",
+  confirmingUpdate: "After a broken reference is removed, one more update shows",
+};
+
+/** A run that does no harm and says how to go on. The cure follows that advice, if the case has earned it. */
+const STOPS = {
+  needsAdoption: "The object exists, so the run asks for `adoptExisting`",
+  needsRefresh: "AWS differs from state, so the run asks for `--refresh`",
+  adoptionCannotReplace: "An adoption cannot change a launch type, so the run asks for the live one",
+  tooManyRemovals: "More would go than `maxRemovals` allows",
+  unresolvedArguments: "A removal stops while a resource on the same set has unresolved arguments",
+  brokenStrayReference: "A broken reference that is not the stack's needs its policy created",
+  brokenReferenceInDestroy: "A broken reference can fail a set's removal before its own delete is reached",
+  strayAssignment: "An assignment that is not the stack's keeps its set from being deleted",
+};
+
+/** Faults of the package that are not fixed yet. Delete each with its fix. */
+const KNOWN_FAULTS = {
+  healingSpreadsPolicy: "Healing pushes a policy that was attached by hand",
+  healingSpreadsLostBoundary: "Healing pushes a set whose boundary was removed by hand",
+  deletedWithAfterFailure: "After a failed run, a policy that `deletedWith` skipped stays on the set, in no state",
+  roleLostBesideBrokenReference: "Changing a principal while dropping a broken reference deletes the role",
+  setSecretInOthersMessages: "Another resource prints a set's secret name or inline policy",
+};
+
+export const EXEMPTIONS = { Limits: LIMITS, Stops: STOPS, "Known faults": KNOWN_FAULTS };
+
+export type Exemption = keyof typeof LIMITS | keyof typeof STOPS | keyof typeof KNOWN_FAULTS;
+
+export const isExemption = (name: string): name is Exemption =>
+  Object.values(EXEMPTIONS).some((group) => Object.hasOwn(group, name));
