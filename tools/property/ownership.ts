@@ -16,8 +16,8 @@ export class Ownership {
   private held = new Map<string, Set<Fact>>();
   /** In AWS, and not the stack's to remove. */
   private readonly strays = new Set<Fact>();
-  /** Sets and services that a killed create left, with the logical name that can prove them its own. */
-  private readonly interrupted = new Map<Fact, string>();
+  /** Sets and services that a killed create left, with its logical name, and whether it is sure to have the proof. */
+  private readonly interrupted = new Map<Fact, { name: string; hasProof: boolean }>();
 
   /** What came or went without state knowing, and why. Any other difference is work that the program has asked for. */
   private readonly drift = new Map<Fact, Exemption>();
@@ -46,7 +46,11 @@ export class Ownership {
   }
 
   mayResume(name: string, fact: Fact) {
-    return this.interrupted.get(existenceOf(fact)) === name;
+    return this.interrupted.get(existenceOf(fact))?.name === name;
+  }
+
+  private mustResume(name: string, fact: Fact) {
+    return this.mayResume(name, fact) && this.interrupted.get(existenceOf(fact))!.hasProof;
   }
 
   /** An `AccountAssignments` that stays in the program holds this assignment, and does not declare it. */
@@ -72,7 +76,7 @@ export class Ownership {
         const isShared = Object.values(program).filter((each) => each.facts.includes(fact)).length > 1;
         if (isShared) return holders.length < 2 || !hasFinished;
         if (isKind(fact, "inline", "boundary") && valueOf(this.strays, parse(fact).topic)) return true;
-        if (holders.length === 0) return inAws.has(fact) && !this.mayResume(name, fact);
+        if (holders.length === 0) return inAws.has(fact) && !this.mustResume(name, fact);
         // A resource that is named by an index may hold another policy than the one that it now declares.
         const isNumbered = /\/(managed|reference)\d/.test(name);
         return isNumbered || this.isStray(fact) || holders.some((holder) => ![name, ...aliases].includes(holder));
@@ -100,8 +104,7 @@ export class Ownership {
         const isDropped = dropped.includes(name);
         const isLeft = this.judge.excuses({
           skippedAccount:
-            voids(run, fact).skippedAccount ||
-            (isSetLeaving && isHeldBySkippedAccount(run, parse(fact).owner) && result.ok),
+            voids(run, fact).skippedAccount || (isSetLeaving && isHeldBySkippedAccount(run, parse(fact).owner)),
           exclusiveListStays: name.includes("/all-") && (!(name in program) || isSetLeaving),
           boundaryStaysWithSet: name.includes("/boundary") && (isSetLeaving || target),
           deletedWithSurvivingSet: isDropped && (isSetLeaving ? !result.ok : pendingDeletes.length === 0),
@@ -163,8 +166,10 @@ export class Ownership {
       else this.drift.delete(fact);
     }
     if (!isWhollyGreen(run)) return;
-    // Where AWS and the program agree after a green run, state has caught up.
-    for (const fact of this.drift.keys()) if (inAws.has(fact) === declared.has(fact)) this.drift.delete(fact);
+    // Where AWS and the program agree after a green run, state has caught up. A count may only be ignored for now.
+    for (const fact of this.drift.keys()) {
+      if (inAws.has(fact) === declared.has(fact) && !isKind(fact, "count")) this.drift.delete(fact);
+    }
   }
 
   private noteUnstored(run: Run, state: Stored[], inAws: Facts) {
@@ -174,13 +179,13 @@ export class Ownership {
       .filter((fact) => run.result.killed || !stored.includes(existenceOf(fact)));
     const unstored = without(made, new Set(stored));
     const { killed } = run.result;
-    if (unstored.length === 0 || !this.judge.excuses({ unstoredByKill: killed, unstoredCreate: !killed })) return;
-    this.disown(unstored);
+    if (unstored[0] && this.judge.excuses({ unstoredByKill: killed, unstoredCreate: !killed })) this.disown(unstored);
     // The proof is a tag. AWS may have refused it, and it has to come off before the engine stores the resource.
-    if (run.troubles.includes("denied") || sent(run, /^Untag/)) return this.interrupted.clear();
+    const hasProof = !run.troubles.includes("denied") && !sent(run, /^Untag/);
+    for (const each of this.interrupted.values()) each.hasProof &&= hasProof;
     for (const [name, { facts, owner }] of Object.entries(run.program)) {
       const whole = `${owner} exists`;
-      if (facts.includes(whole) && made.includes(whole)) this.interrupted.set(whole, name);
+      if (facts.includes(whole) && made.includes(whole)) this.interrupted.set(whole, { name, hasProof });
     }
   }
 

@@ -54,7 +54,7 @@ export class Terminal {
     const { result, calls } = await this.follow("up", { ...options, adoptExisting }, running);
     history.push(look(aws));
 
-    const isDeleted = (name?: string) => name && deletes({ result, pendingDeletes }, name);
+    const isDeleted = (name?: string) => name && (!(name in program) || deletes({ result, pendingDeletes }, name));
     aws.afterCall = undefined;
     aws.faults.clear();
     for (const id of ACCOUNTS) center.fixAccount(id);

@@ -27,7 +27,7 @@ export function names(result: Result | undefined, fact: Fact): boolean {
 }
 
 export const reportsDrift = (result?: Result) =>
-  (result?.notices ?? []).some(({ text }) => /changed outside Pulumi/i.test(text));
+  (result?.notices ?? []).some(({ text }) => text.includes("Changed outside Pulumi"));
 
 /** What gets out when the package fails to catch a bug of its own. */
 export const RAW_ERROR = /TypeError|Cannot read prop|is not (a function|iterable)|SimulatorBug|\[object |\bundefined\b/;

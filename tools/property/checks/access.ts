@@ -8,6 +8,7 @@ import {
   isBrokenReference,
   isVoid,
   last,
+  lateValuesOf,
   losses,
   onlyDeletes,
   resourcesOn,
@@ -34,7 +35,10 @@ export function* accessNeverWidens(run: Run, ownership: Ownership) {
           });
         }
         if (needsBoundary(run, policy, role, old)) {
-          const excuses = forLostBoundary(run, ownership, policy, now === last(run));
+          const excuses = forLostBoundary(run, ownership, policy, {
+            wasAssigned: old?.isAssigned,
+            isAtEnd: now === last(run),
+          });
           yield problem(`"${policy}" is without its boundary in ${role.account}`, excuses);
         }
       }
@@ -43,7 +47,10 @@ export function* accessNeverWidens(run: Run, ownership: Ownership) {
 }
 
 const wasNamed = (run: Run, fact: Fact) =>
-  [...run.earlier, run].some(({ preview, result }) => names(preview, fact) || names(result, fact));
+  [...run.earlier, run].some(
+    ({ preview, result }) =>
+      names(preview, fact) || names(result, fact) || result.errors.includes(`"${parse(fact).value}"`),
+  );
 
 /** Neither the role as it was, nor the set as it was, nor the program has this policy without a boundary. */
 function needsBoundary(run: Run, policy: Fact, role: Role, old: Role | undefined) {
@@ -51,15 +58,22 @@ function needsBoundary(run: Run, policy: Fact, role: Role, old: Role | undefined
   return allows(role.facts) && ![old?.facts, first(run).facts, run.declared].some(allows);
 }
 
-function forLostBoundary(run: Run, ownership: Ownership, policy: Fact, isAtEnd: boolean): Excuses {
+function forLostBoundary(
+  run: Run,
+  ownership: Ownership,
+  policy: Fact,
+  { wasAssigned, isAtEnd }: { wasAssigned?: boolean; isAtEnd: boolean },
+): Excuses {
   const { declared, program, result, target } = run;
   const { owner } = parse(policy);
   const boundary = `${owner} boundary any`;
   const has = (facts: Iterable<Fact>) => valueOf(facts, parse(boundary).topic);
   if (has(declared)) {
     if (has(first(run).facts)) return {};
+    const attachment = resourcesOn(program, owner).find(([name]) => name.includes("/boundary"))?.[1];
     return {
-      boundaryComesLate: resourcesOn(program, owner).some(([name]) => name.includes("/boundary")),
+      boundaryFollowsSet: attachment && wasAssigned,
+      boundaryCannotGoFirst: attachment && (attachment.deletedWith || lateValuesOf(attachment)[0]),
       healingSpreadsLostBoundary: ownership.touched.has(owner) && (target || wasNamed(run, boundary)),
     };
   }

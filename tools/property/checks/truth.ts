@@ -3,7 +3,7 @@ import type { Call } from "../../simulator";
 import { existenceOf, isKind, isSetting, outdatedRoles, parse, valueOf, without, type Fact } from "../facts";
 import { problem, type Excuses } from "../judge";
 import type { Ownership } from "../ownership";
-import { first, hasProvisioning, isWhollyGreen, last, sent, voids, type Run } from "../run";
+import { first, hasProvisioning, isWhollyGreen, last, resourcesOn, sent, voids, type Run } from "../run";
 import { names } from "../wording";
 
 export function* declaredIsThere(run: Run, ownership: Ownership) {
@@ -22,11 +22,15 @@ export function* undeclaredIsGone(run: Run, ownership: Ownership) {
   const owned = Object.values(run.program).flatMap(({ owns }) => owns);
   const declaredSettings = [...run.declared].filter(isSetting).map((fact) => parse(fact).topic);
   for (const fact of without(last(run).facts, run.declared)) {
-    const { topic, kind } = parse(fact);
+    const { owner, topic, kind } = parse(fact);
     if (kind === "count" || declaredSettings.includes(topic)) continue;
     if (ownership.isStray(fact) && !owned.includes(topic)) continue;
     yield problem(`"${fact}" is in AWS, and not declared`, {
       skippedAccount: voids(run, fact).skippedAccount,
+      // Rather than fail, a run keeps to `maxRemovals` by leaving what gives nobody access.
+      deletedUser:
+        voids(run, fact).deletedUser &&
+        resourcesOn(run.program, owner).some(([, { args }]) => args.maxRemovals !== undefined),
       ...asDrift(run, ownership, fact),
     });
   }
@@ -52,7 +56,8 @@ function asDrift(run: Run, ownership: Ownership, fact: Fact): Excuses {
   const cause = ownership.causeOfDrift(isOwnerGone ? whole : fact);
   if (!cause) return {};
   const isNamed = names(result, fact) || (isOwnerGone && names(result, whole));
-  const hasFailedRead = run.troubles.length > 0 && calls.some(({ write, error }) => !write && error);
+  const hasFailedRead =
+    run.troubles.length > 0 && calls.some(({ write, error, fault }) => !write && (error || fault === "empty"));
   return {
     [cause]: !turn.refresh && isNamed,
     misledByAws: wasMisled(run, ownership, parse(fact).owner),
