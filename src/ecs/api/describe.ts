@@ -1,4 +1,4 @@
-import type { Deployment, DescribeServicesResponse, Service } from "@aws-sdk/client-ecs";
+import type { DescribeServicesResponse, Service } from "@aws-sdk/client-ecs";
 import { perIdentity } from "../../aws/client/shared";
 import type { Aws } from "../../aws/client/aws";
 import { Batcher } from "../../aws/client/batcher";
@@ -6,6 +6,7 @@ import { AwsError, required } from "../../aws/errors";
 import { SECOND } from "../../reconcile/time/duration";
 import { Failure } from "../../reconcile/failure";
 import { shortName } from "../names";
+import { hasTaskSets, isActive, primaryOf } from "../services";
 
 const BATCH_SIZE = 10;
 /** How long a read waits for others to share its call. One that follows a rollout is in no hurry. */
@@ -70,17 +71,4 @@ export function complete(answer: Service | undefined, operation: string): Servic
     }
   }
   return service;
-}
-
-/** CodeDeploy and external controllers roll out with task sets, not with deployments. */
-export function hasTaskSets({ deploymentController }: Service): boolean {
-  return (deploymentController?.type ?? "ECS") !== "ECS";
-}
-
-export function isActive(service: Service | undefined): service is Service & { status: "ACTIVE" } {
-  return service?.status === "ACTIVE";
-}
-
-export function primaryOf(service: Service): Deployment | undefined {
-  return service.deployments?.find(({ status }) => status === "PRIMARY");
 }

@@ -1,10 +1,12 @@
 import type { Service, UpdateServiceCommandOutput, UpdateServiceRequest } from "@aws-sdk/client-ecs";
 import type { Aws, CallOptions } from "../../aws/client/aws";
+import type { Target } from "../services";
 import { complete } from "./describe";
 
 /** With no `change` this answers with the service's present state, which unlike a read cannot be stale. */
 export async function updateService(
-  { aws, cluster, name }: { aws: Aws; cluster: string; name: string },
+  aws: Aws,
+  { cluster, name }: Target,
   change: Omit<UpdateServiceRequest, "cluster" | "service"> = {},
   options?: CallOptions<UpdateServiceCommandOutput>,
 ): Promise<Service> {

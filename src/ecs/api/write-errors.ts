@@ -1,35 +1,32 @@
-import { AwsError } from "../../aws/errors";
-import type { AwsOperation } from "../../aws/resource";
+import type { Aws } from "../../aws/client/aws";
+import type { AwsError } from "../../aws/errors";
 import { Deadline } from "../../reconcile/time/deadline";
 import { formatDuration, SECOND } from "../../reconcile/time/duration";
+import { LAG } from "../../reconcile/time/lag";
 import { Failure } from "../../reconcile/failure";
 import type { RetryPolicy } from "../../reconcile/time/retry";
 import { isContainer } from "../../reconcile/schema";
-import { optionsOf } from "../options";
 
-type Writer = AwsOperation<{
-  cluster?: string;
-  iamPropagationTimeout?: string;
-  iamRole?: string;
-  taskDefinition?: string;
-}>;
+/** The request that is being sent, of which the hints name some members, and how long a new role may take. */
+interface Write {
+  request: { cluster?: string; role?: string; taskDefinition?: string };
+  iamPropagationTimeout: number;
+}
 
 /** A refusal of CreateService, UpdateService or RunTask that passes by itself, unless it stands for a mistake. */
 interface Delay {
-  applies(error: AwsError, operation: Writer): boolean;
+  applies(error: AwsError): boolean;
   waitingFor: string;
   /** How long to put up with it. The operation's deadline applies as well. */
-  allowance(operation: Writer): number;
-  hint(error: AwsError, operation: Writer): string;
+  allowance(write: Write): number;
+  hint(error: AwsError, write: Write, region: string): string;
 }
 
 /** Short enough to use a role within two seconds of its becoming usable. The rate limiter keeps many waits in the quota. */
 const LONGEST_PAUSE = 1.5 * SECOND;
-/** For what ECS does not find. A mistyped name gets the same answer, so this wait is short. */
-export const TIME_TO_APPEAR = 20 * SECOND;
 const MORE_TIME = "If it only needs longer, raise `iamPropagationTimeout`.";
 
-const iamPropagationTimeout = (operation: Writer): number => optionsOf(operation).iamPropagationTimeout;
+const iamPropagationTimeout = (write: Write): number => write.iamPropagationTimeout;
 
 const says = (text: RegExp) => (error: AwsError) =>
   /^(InvalidParameter|Client)Exception$/.test(error.code) && text.test(error.text.replace(/\s+/g, " "));
@@ -47,16 +44,16 @@ const DELAYS: Delay[] = [
     applies: says(/unable to assume the role .* provided for this task/i),
     waitingFor: "waiting for IAM to let ECS assume the task's role",
     allowance: iamPropagationTimeout,
-    hint: (error, operation) =>
-      `Check that ${suspectedRoles(error, operation)} exists and that its trust policy allows ecs-tasks.amazonaws.com. ${MORE_TIME}`,
+    hint: (error, write) =>
+      `Check that ${suspectedRoles(error, write)} exists and that its trust policy allows ecs-tasks.amazonaws.com. ${MORE_TIME}`,
   },
   {
     // The wording has changed over the years, and is not known at all for the roles of Lattice, hooks and TLS.
     applies: says(/(unable to|not able to|could not|cannot|failed to) assume\b.*role|role.* (cannot|not) be assumed/i),
     waitingFor: "waiting for IAM to let ECS assume the role",
     allowance: iamPropagationTimeout,
-    hint: (error, operation) =>
-      `Check that ${suspectedRoles(error, operation)} exists, that its trust policy allows ecs.amazonaws.com, and that its ` +
+    hint: (error, write) =>
+      `Check that ${suspectedRoles(error, write)} exists, that its trust policy allows ecs.amazonaws.com, and that its ` +
       `policies cover the load balancer or other resource that ECS manages with it. ${MORE_TIME}`,
   },
   {
@@ -74,40 +71,40 @@ const DELAYS: Delay[] = [
   {
     applies: (error) => error.code === "ClusterNotFoundException",
     waitingFor: "waiting for the cluster to appear",
-    allowance: () => TIME_TO_APPEAR,
-    hint: (_, { args, aws }) => `Check that the cluster ${args.cluster} exists in ${aws.connection.region}.`,
+    allowance: () => LAG.ecsName,
+    hint: (_, { request }, region) => `Check that the cluster ${request.cluster} exists in ${region}.`,
   },
   {
     applies: says(/^TaskDefinition not found/),
     waitingFor: "waiting for the task definition to appear",
-    allowance: () => TIME_TO_APPEAR,
-    hint: (_, { args }) =>
-      `Check that ${args.taskDefinition} exists. If this program makes it, give that resource's \`arn\`.`,
+    allowance: () => LAG.ecsName,
+    hint: (_, { request }) =>
+      `Check that ${request.taskDefinition} exists. If this program makes it, give that resource's \`arn\`.`,
   },
   {
     applies: (error) => error.code === "ServiceNotFoundException",
     waitingFor: "waiting for ECS to find the service",
-    allowance: () => TIME_TO_APPEAR,
+    allowance: () => LAG.ecsName,
     hint: () => "If the service was deleted, run `pulumi up --refresh` to make it anew.",
   },
 ];
 
 /** Makes the `waitOut` of one write. Each kind of delay has its own clock, which starts at its first refusal. */
-export function delaysOfWrite(operation: Writer): (error: AwsError) => RetryPolicy | undefined {
+export function delaysOfWrite(aws: Aws, write: Write): (error: AwsError) => RetryPolicy | undefined {
   const deadlines = new Map<Delay, Deadline>();
   return (error) => {
-    const delay = DELAYS.find(({ applies }) => applies(error, operation));
+    const delay = DELAYS.find(({ applies }) => applies(error));
     if (!delay) {
       error.hint = hintOnMistake(error) ?? error.hint;
       return undefined;
     }
-    const deadline = deadlines.get(delay) ?? new Deadline(operation.deadline.clock, delay.allowance(operation));
+    const deadline = deadlines.get(delay) ?? new Deadline(aws.deadline.clock, delay.allowance(write));
     deadlines.set(delay, deadline);
     const giveUp = (): Failure => {
       const cutShort = deadline.expired ? "" : " The operation's own time limit, `customTimeouts`, ended this wait.";
       return new Failure(`Gave up ${delay.waitingFor} after ${formatDuration(deadline.elapsed)}.\n${error.message}`, {
         cause: error,
-        hint: delay.hint(error, operation) + cutShort,
+        hint: delay.hint(error, write, aws.connection.region) + cutShort,
       });
     };
     return { waitingFor: delay.waitingFor, deadline, longestPause: LONGEST_PAUSE, giveUp };
@@ -123,13 +120,13 @@ function hintOnMistake({ code, text }: AwsError): string | undefined {
   return undefined;
 }
 
-function suspectedRoles({ text }: AwsError, { args }: Writer): string {
+function suspectedRoles({ text }: AwsError, { request }: Write): string {
   const rolesIn = (value: unknown): unknown[] =>
     isContainer(value)
       ? Object.entries(value).flatMap(([key, item]) => (key === "roleArn" ? item : rolesIn(item)))
       : [];
   const named = /arn:[^\s']+:role\/[^\s']+/.exec(text);
-  const roles = named ? [named[0]] : [...new Set([args.iamRole, ...rolesIn(args)])].filter(Boolean);
+  const roles = named ? [named[0]] : [...new Set([request.role, ...rolesIn(request)])].filter(Boolean);
   if (roles.length === 0) return "the role AWSServiceRoleForECS";
   return `${roles.length > 1 ? "each of the roles" : "the role"} ${roles.join(", ")}`;
 }

@@ -1,29 +1,25 @@
-import type { Service } from "@aws-sdk/client-ecs";
+import type { Reader } from "../../aws/client/reader";
 import { perIdentity } from "../../aws/client/shared";
-import { hasMarker, MARKER_KEY } from "../../aws/create-marker";
-import type { AwsEnv } from "../../aws/resource";
-import { SECOND } from "../../reconcile/time/duration";
+import type { AwsSetting } from "../../aws/resource";
 import { ensure } from "../../reconcile/memo";
-import { describeService, isActive } from "../api/describe";
+import { describeService } from "../api/describe";
 import { serviceLabel, shortName } from "../names";
-import { fromTagList } from "../plain";
+import { isActive } from "../services";
 import type { Args } from "./args";
 import { differing, IDENTITY, readFields } from "./fields";
-import type { ServiceOperation } from "./operation";
+import { isMarkedBy } from "./state";
+import type { Goal, Seen, State, Step } from "./types";
 
 /* The create marker on a service, by which the next run knows what a killed one left behind. */
 
 /** The ARNs of the services in each cluster. One listing serves all the creates of a run. */
 const listingsOf = perIdentity(() => new Map<string, Promise<string[]>>());
 
-export function isMarkedBy(marker: string, service: Service): boolean {
-  return hasMarker(marker, fromTagList(service.tags));
-}
-
 export async function findInterrupted(
   args: Partial<Args>,
   prefix: string,
-  { aws, marker }: AwsEnv,
+  { marker }: AwsSetting,
+  { aws }: Reader,
 ): Promise<string | undefined> {
   const { cluster } = args;
   if (cluster === undefined) return undefined;
@@ -46,11 +42,7 @@ export async function findInterrupted(
 }
 
 /** Takes the marker off the service that a create made, or off the one that was found with it. */
-export async function unmark({ aws, reply, marker, isMarked }: ServiceOperation, found?: Service): Promise<void> {
-  const marked = isMarked && reply ? reply : found && isMarkedBy(marker, found) ? found : undefined;
-  if (!marked) return;
-  // The create may have used up its time.
-  await aws
-    .withTimeout(10 * SECOND)
-    .write("ecs", "UntagResource", { resourceArn: marked.serviceArn, tagKeys: [MARKER_KEY] });
+export function unmark({ marker }: Goal, { arn, progress }: State, { service }: Seen): Step | undefined {
+  const isMarked = progress?.isMarked || (service && isMarkedBy(marker, service));
+  return isMarked && arn ? { action: "unmark", arn } : undefined;
 }

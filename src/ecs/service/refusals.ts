@@ -1,14 +1,18 @@
 import type { Service } from "@aws-sdk/client-ecs";
-import { planOf, type Blocked, type Change } from "../../reconcile/plan";
+import { planOf, type Blocked, type Plan } from "../../reconcile/plan";
 import { parseId } from "../names";
 import { controllerOf, hasOwnRole } from "./args";
-import { DEPLOYED } from "./fields";
-import type { Needs } from "./needs";
-import type { ServiceOperation } from "./operation";
+import { DEPLOYED, type FieldName } from "./fields";
+import type { Goal } from "./types";
 
 /** What ECS is certain to refuse in this update. `conflicts` has what it refuses of any service. */
-export function refusals(operation: ServiceOperation, service: Service | undefined, { fields, tags }: Needs): Change[] {
-  const { args, prior = args, unknown } = operation;
+export function refusals(
+  goal: Goal,
+  service: Service | undefined,
+  fields: FieldName[],
+  writesTags: boolean,
+): Plan<never> {
+  const { args, prior = args, unknown } = goal;
   const known = fields.filter((name) => !unknown.has(name));
   const hasController = controllerOf(args) !== "ECS" && controllerOf(prior) !== "ECS";
   const controlled = hasController ? DEPLOYED.filter((name) => known.includes(name)) : [];
@@ -16,7 +20,6 @@ export function refusals(operation: ServiceOperation, service: Service | undefin
     service?.availabilityZoneRebalancing === "ENABLED" &&
     !args.availabilityZoneRebalancing &&
     !unknown.has("availabilityZoneRebalancing");
-  const writesTags = Object.keys(tags.put).length + tags.remove.length > 0;
 
   return planOf(
     controlled.length > 0 &&
@@ -44,12 +47,27 @@ export function refusals(operation: ServiceOperation, service: Service | undefin
         "ECS cannot tag a service whose ARN has the old form, without the cluster's name.",
         'Move the service to the long ARN form, or set `ignoreChanges: ["tags"]` and leave it out of the default tags.',
       ),
-    service && otherLaunchType(operation, service),
+    service && otherLaunchType(goal, service),
+  );
+}
+
+/** What ECS has accepted, and yet not done. */
+export function unmetByReply(goal: Goal, reply: Service): Plan<never> {
+  const { args, changed } = goal;
+  const clearsNetwork = changed.has("networkConfiguration") && !args.networkConfiguration;
+  return planOf(
+    otherLaunchType(goal, reply),
+    clearsNetwork &&
+      reply.networkConfiguration?.awsvpcConfiguration && {
+        kind: "blocked",
+        summary: "ECS accepted the update, but kept the service's `networkConfiguration`.",
+        hint: "Put the argument back, or replace the service by giving it another name.",
+      },
   );
 }
 
 /** No call sets a launch type: ECS picks it when the capacity providers are cleared. */
-export function otherLaunchType({ args, changed }: ServiceOperation, { launchType }: Service): Blocked | undefined {
+function otherLaunchType({ args, changed }: Goal, { launchType }: Service): Blocked | undefined {
   const isOther = launchType && args.launchType && launchType !== args.launchType;
   if (!isOther || !changed.has("capacityProviderStrategies")) return undefined;
   return {

@@ -23,7 +23,7 @@ async function runTask(aws: Aws, step: Step & { action: "run" }): Promise<Outcom
   const { iamPropagationTimeout } = step;
   const inDoubt = step.request.clientToken;
   const request = { ...step.request, clientToken: inDoubt ?? randomUUID() };
-  const delays = delaysOfWrite({ aws, deadline: aws.deadline, args: request, settings: { iamPropagationTimeout } });
+  const delays = delaysOfWrite(aws, { request, iamPropagationTimeout });
   function waitOut(error: AwsError): ReturnType<typeof delays> {
     // ECS might answer a used token with the same refusal for ever. But one that may have started a task must stay.
     if (error.kind === "refused" && !error.mayHaveLanded && !inDoubt) request.clientToken = randomUUID();

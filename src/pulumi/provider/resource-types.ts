@@ -22,7 +22,7 @@ const TYPES: Record<Kind, () => AnyResource> = {
   "ssoadmin:AccountAssignments": () => require("../../ssoadmin/assignments/bulk").accountAssignments,
   "ssoadmin:Provisioning": () => require("../../ssoadmin/provisioning/resource").provisioning,
   "ecs:Service": () => require("../../ecs/service/index").service,
-  "ecs:Rollout": () => require("../../ecs/rollout/resource/index").rollout,
+  "ecs:Rollout": () => require("../../ecs/rollout/index").rollout,
   "ecs:Task": () => require("../../ecs/task/index").task,
 };
 

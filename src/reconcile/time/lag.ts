@@ -30,4 +30,24 @@ export const LAG = {
   taskList: 3 * SECOND,
   /** For a task that ECS has started to be found by its ARN. AWS advises allowing this long. */
   newTask: 5 * MINUTE,
+
+  /** For an ECS service that state or the program names, and for one that the same run may be making. */
+  service: 15 * SECOND,
+  newService: MINUTE,
+  /** For a cluster or a task definition that the same run may have made. A mistyped name gets the same answer. */
+  ecsName: 20 * SECOND,
+  /** For reads to show a write that ECS has accepted. AWS advises allowing this long. */
+  ecsWrite: 5 * MINUTE,
+  /** For reads to show an update that the service's own resource may have made a moment ago. */
+  ownersUpdate: 10 * SECOND,
+  /** For a read that contradicts an earlier, newer one to be corrected. */
+  contradiction: 30 * SECOND,
+  /** For CodeDeploy or an external controller to begin a deployment. */
+  controller: MINUTE,
+  /** For ECS to act on a request to roll back. */
+  rollback: 2 * MINUTE,
+  /** For ECS to try to launch a new deployment's first task. */
+  firstLaunch: MINUTE,
+  /** For a Classic Load Balancer with the default settings to find a task unhealthy. */
+  classicHealthCheck: 90 * SECOND,
 } as const;

@@ -76,8 +76,9 @@ export function createRequest(args: Args): CreateServiceRequest {
   };
 }
 
-export function updateRequest(args: Args, names: readonly FieldName[]): UpdateServiceRequest {
-  return { ...membersFor(args, [...names, ...sentAlongside(args, names)]), cluster: args.cluster, service: args.name };
+/** Without the members that say which service is meant. */
+export function updateRequest(args: Args, names: readonly FieldName[]): Omit<UpdateServiceRequest, "service"> {
+  return membersFor(args, [...names, ...sentAlongside(args, names)]);
 }
 
 /** ECS may reset what a partial deployment configuration leaves out, so one change sends all that is declared of it. */

@@ -1,7 +1,7 @@
 import type { LogConfiguration, ServiceConnectService } from "@aws-sdk/client-ecs";
 import type { Args } from "../args";
 import { asSet, pick } from "../../plain";
-import { primaryOf } from "../../api/describe";
+import { primaryOf } from "../../services";
 import type { AsRead, Field } from "./field";
 
 type Connect = NonNullable<Args["serviceConnectConfiguration"]>;

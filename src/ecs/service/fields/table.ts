@@ -3,7 +3,7 @@ import { controllerOf, isDaemon, type Args } from "../args";
 import { isServiceLinkedRole, shortName } from "../../names";
 import { asSet, pick } from "../../plain";
 import { deploymentStrategy } from "./deployment-strategy";
-import { primaryOf } from "../../api/describe";
+import { primaryOf } from "../../services";
 import type { Field } from "./field";
 import { serviceConnect } from "./service-connect";
 import { volume } from "./volume";

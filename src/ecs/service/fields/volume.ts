@@ -1,7 +1,7 @@
 import type { ServiceManagedEBSVolumeConfiguration } from "@aws-sdk/client-ecs";
 import type { Args } from "../args";
 import { asSet, fromTagList, pick, toTagList } from "../../plain";
-import { primaryOf } from "../../api/describe";
+import { primaryOf } from "../../services";
 import type { Field } from "./field";
 
 type Volume = NonNullable<Args["volumeConfiguration"]>;

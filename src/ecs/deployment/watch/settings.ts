@@ -1,17 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Deployment, Service, TaskSet } from "@aws-sdk/client-ecs";
-import { primaryOf } from "../api/describe";
-import { shortName } from "../names";
-import { asSet, pruned } from "../plain";
-
-export function primarySet({ taskSets = [] }: Service): TaskSet | undefined {
-  return taskSets.find(({ status }) => status === "PRIMARY");
-}
-
-/** Its task definition, as `family:revision`. */
-export function revisionOf(deployment: Deployment | undefined): string {
-  return shortName(deployment?.taskDefinition ?? "no task definition");
-}
+import type { Service } from "@aws-sdk/client-ecs";
+import { asSet, pruned } from "../../plain";
+import { primaryOf } from "../../services";
 
 /** Whether the primary deployments of the two start the same tasks, in the same network, behind the same targets. */
 export function deploysTheSame(a: Service, b: Service): boolean {

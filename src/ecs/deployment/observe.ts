@@ -1,0 +1,58 @@
+import type { Service } from "@aws-sdk/client-ecs";
+import type { Aws } from "../../aws/client/aws";
+import type { Reader } from "../../aws/client/reader";
+import { AwsError } from "../../aws/errors";
+import { SECOND } from "../../reconcile/time/duration";
+import { listRecords } from "../api/records";
+import { shortName } from "../names";
+import { isRevived, primaryOf, revisionOf, type Target } from "../services";
+import type { History, Seen } from "./types";
+import { readEvidence } from "./watch/observe";
+import { isRollback } from "./watch/records";
+
+/**
+ * Makes a read that shows whether a deployment has failed, which no budget may cut short. But a caller who is denied it
+ * may still preview: the reader is told of the denial, and decides whether the command can go by state.
+ */
+export async function readForVerdict<T>(reader: Reader, read: (aws: Aws) => Promise<T>): Promise<T | undefined> {
+  try {
+    return await read(reader.aws);
+  } catch (error) {
+    if (!(error instanceof AwsError && error.code.startsWith("AccessDenied"))) throw error;
+    return reader.toPlan(() => Promise.reject(error));
+  }
+}
+
+/** Adds to a read of the service what the verdict needs besides. */
+export async function observeDeployment(
+  aws: Aws,
+  target: Target,
+  { progress }: History,
+  service: Service | undefined,
+): Promise<Seen> {
+  const evidence = service && progress?.watch && (await readEvidence(aws, target, progress.watch, service));
+  return { at: aws.deadline.clock.now(), service, evidence };
+}
+
+/** Whether the service's latest deployment was of that revision, and was rolled back. */
+export async function wasRolledBack(aws: Aws, target: Target, service: Service, revision: string): Promise<boolean> {
+  const primary = primaryOf(service);
+  const isListed = service.deployments?.some((each) => each.rolloutState === "FAILED" && revisionOf(each) === revision);
+  if (isListed && isRevived(primary)) return true;
+
+  // The failed deployment soon leaves the service's list, and then only its record tells of it.
+  try {
+    const records = await listRecords(aws, target, primary?.createdAt);
+    const [latest] = records.sort((a, b) => Number(b.createdAt) - Number(a.createdAt));
+    const arn = latest?.targetServiceRevisionArn;
+    if (!arn || !isRollback(latest)) return false;
+    const { serviceRevisions } = await aws
+      .withTimeout(10 * SECOND)
+      .read("ecs", "DescribeServiceRevisions", { serviceRevisionArns: [arn] });
+    return shortName(serviceRevisions?.[0]?.taskDefinition ?? "") === revision;
+  } catch (error) {
+    // These permissions are optional. Without them, the revision that runs counts as someone's decision.
+    if (error instanceof AwsError && error.kind === "refused") return false;
+    throw error;
+  }
+}

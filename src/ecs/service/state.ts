@@ -1,0 +1,103 @@
+import type { Service } from "@aws-sdk/client-ecs";
+import { hasMarker } from "../../aws/create-marker";
+import { taggedAfter } from "../../aws/tags";
+import { mayHaveLanded, type Event, type Result } from "../../reconcile/resource";
+import { afterSeeing, afterStep, afterSuccess, afterWrite } from "../deployment/state";
+import type { History, Terms } from "../deployment/types";
+import { shortName } from "../names";
+import { optionsOf } from "../options";
+import { fromTagList } from "../plain";
+import { isDaemon, type Args } from "./args";
+import type { Goal, Outcome, Seen, State, Step } from "./types";
+
+export type Types = { args: Args; state: State; seen: Seen; step: Step; outcome: Outcome };
+
+export function record(goal: Goal, state: State, event: Event<Types>): State {
+  switch (event.kind) {
+    case "saw":
+      return saw(goal, state, event.seen);
+    case "did":
+      return event.results.reduce((before, result) => did(goal, before, result), state);
+    case "finished":
+      return { ...withHistory(state, afterSuccess(historyOf(state))), tagged: undefined };
+  }
+}
+
+export function historyOf({ rollout, succeeded, since, progress }: State): History {
+  return { pending: rollout, succeeded, since, progress };
+}
+
+export function withHistory(state: State, { pending, ...rest }: History): State {
+  return { ...state, ...rest, rollout: pending };
+}
+
+export function termsOf(goal: Goal): Terms {
+  const { args, prior } = goal;
+  return {
+    target: { cluster: args.cluster, name: args.name! },
+    revision: shortName(args.taskDefinition ?? ""),
+    recorded: { revision: shortName(prior?.taskDefinition ?? ""), desiredCount: prior?.desiredCount },
+    waits: args.waitForSteadyState,
+    failedTaskThreshold: args.failedTaskThreshold,
+    iamPropagationTimeout: optionsOf(goal).iamPropagationTimeout,
+  };
+}
+
+/** Whether the service has yet to be made, as far as the resource knows. */
+export function isUnmade({ prior }: Goal, { creating, progress }: State): boolean {
+  return creating ?? (!prior && !progress?.reply);
+}
+
+export function isMarkedBy(marker: string, service: Service): boolean {
+  return hasMarker(marker, fromTagList(service.tags));
+}
+
+/** A killed run may have set this count. Once state has it too, nothing else would show that its tasks never came. */
+export function isMidScaling({ args, changed, ignored }: Goal, service: Service): boolean {
+  const { desiredCount = 0, runningCount = 0 } = service;
+  const isProgramsCount = args.desiredCount !== undefined && !isDaemon(args) && !ignored.has("desiredCount");
+  const isUnderWay = desiredCount !== args.desiredCount && runningCount < desiredCount;
+  return changed.size === 0 && args.waitForSteadyState && isProgramsCount && isUnderWay;
+}
+
+function saw(goal: Goal, before: State, seen: Seen): State {
+  const { service, latestRevision = before.progress?.latestRevision } = seen;
+  const state = withProgress(withHistory(before, afterSeeing(historyOf(before), seen)), { latestRevision });
+  if (!service || state.progress?.reply) return state;
+  const rollout = isMidScaling(goal, service) ? { ...state.rollout, unsent: undefined } : state.rollout;
+  return { ...state, ...identityOf(service), rollout };
+}
+
+function did(goal: Goal, state: State, result: Result<Step, Outcome>): State {
+  const { step, outcome } = result;
+  switch (step.action) {
+    case "create": {
+      if (!mayHaveLanded(result)) return state;
+      const { reply, isMarked } = outcome ?? {};
+      const sent = withHistory(state, afterWrite(termsOf(goal), historyOf(state), { reply }));
+      return reply ? withProgress({ ...sent, ...identityOf(reply) }, { isMarked }) : { ...sent, creating: true };
+    }
+    case "delete":
+      return withProgress(state, { isDeleted: outcome?.isDeleted });
+    case "tag":
+      return mayHaveLanded(result) ? { ...state, tagged: taggedAfter(goal, state, step.tags) } : state;
+    case "untag":
+    case "unmark":
+    case "forget":
+      return state;
+    default: {
+      const movesCapacity = step.action === "update" && "capacityProviderStrategy" in step.change;
+      const launchType = (movesCapacity && state.progress?.read?.launchType) || state.launchType;
+      return withHistory({ ...state, launchType }, afterStep(termsOf(goal), historyOf(state), { ...result, step }));
+    }
+  }
+}
+
+/** What state says of the service once it is known to be the resource's. */
+function identityOf(service: Service): State {
+  return { arn: service.serviceArn, createdAt: service.createdAt?.getTime(), creating: undefined };
+}
+
+function withProgress(state: State, learned: Partial<State["progress"]>): State {
+  return { ...state, progress: { ...state.progress!, ...learned } };
+}
