@@ -26,7 +26,7 @@ async function start(readings = kind) {
   return { ...world, account, access, up, failTwice, referencesInRole };
 }
 
-test.failing("a set renamed beside a missing policy has a current role once green", async () => {
+test("a set renamed beside a missing policy has a current role once green", async () => {
   const { stack, center, organization, account, access, up, failTwice, referencesInRole } = await start(harsh);
   await stack.deploy({ set: declare.set(), access });
   const renamed = { set: declare.set({ name: "Crew", customerManagedPolicyReferences: [{ name: "late" }] }), access };
@@ -46,7 +46,7 @@ describe("after two failed runs, one plain `up` drops a broken reference from an
     references: declare.customerExclusive(...references),
   });
 
-  test.failing("where the account already had the set", async () => {
+  test("where the account already had the set", async () => {
     const { stack, center, access, up, failTwice, referencesInRole } = await start();
     await stack.deploy({ ...lists(), access });
     await failTwice({ ...lists("audit", "late"), access });
@@ -56,7 +56,7 @@ describe("after two failed runs, one plain `up` drops a broken reference from an
     expect(referencesInRole("Team")).toEqual(["audit"]);
   });
 
-  test.failing("where it has blocked the first assignment, and someone has edited the set", async () => {
+  test("where it has blocked the first assignment, and someone has edited the set", async () => {
     const { stack, center, account, access, up, failTwice, referencesInRole } = await start(harsh);
     await stack.deploy(lists());
     const editByHand = () => center.editSet("Team", { managedPolicyArns: [READ_ONLY] });

@@ -9,18 +9,12 @@ import { attempt, caseOf } from "../../tools/property/search";
 /* For more cases: `npm run property -- 1-10000`. To see what went wrong in one: `npm run property -- 42`. */
 const SEEDS = Array.from({ length: 75 }, (_, index) => index + 1);
 
-/** Seeds that show a fault of the package. Take each out with its fix. */
-const FAILING = new Map([
-  [72, "a single assignment is made in an ignored account"],
-  [73, "a run is green although a broken reference leaves a role out of date"],
-]);
-
 afterAll(isolateEnvironment().restore);
 
 test("every property holds, through green, red and killed runs", async () => {
   const endings = new Set<string>();
   const violations = [];
-  for (const seed of SEEDS.filter((each) => !FAILING.has(each))) {
+  for (const seed of SEEDS) {
     const { play, violation } = await attempt(caseOf(seed), seed);
     if (violation) violations.push(`seed ${seed}: ${violation.message}`);
     for (const { result } of play.terminal.transcript)
@@ -29,12 +23,6 @@ test("every property holds, through green, red and killed runs", async () => {
   expect(violations).toEqual([]);
   expect([...endings].sort()).toEqual(["green", "killed", "red"]);
 });
-
-for (const [seed, fault] of FAILING) {
-  test.failing(`seed ${seed} holds, in which ${fault}`, async () => {
-    expect((await attempt(caseOf(seed), seed)).violation).toBeUndefined();
-  });
-}
 
 const START: Blueprint = {
   ...PLAINEST.start,

@@ -106,6 +106,7 @@ describe("after a provisioning has failed over a missing policy", () => {
     "announced",
     [{ scope: scopes.formerReferences(SET), key, value }],
   ];
+  const list: Other = ["list", "announced", policyDeclarations(SET, customer, [], true)];
   const [FAIL, WARN] = [[PROVISION], ["leave the verdict to another resource"]];
   const DETACH = [PROVISION, 'detach the customer managed policy "audit"'];
 
@@ -123,10 +124,10 @@ describe("after a provisioning has failed over a missing policy", () => {
     ],
     ["nor if it left with its exclusive list", {}, { owed: "change" }, [history("/audit", true)], FAIL],
     ["nor on a guess", {}, { owed: "change" }, [history(UNRESOLVED, "late")], WARN],
-    ["a foreign one warns", {}, {}, [], WARN],
-    ["once", {}, { blockedBy: ["/audit"] }, [], FAIL],
-    ["and never in a delete", { manner: "delete" }, {}, [], FAIL],
-    ["or in `Provisioning`", { manner: "strict" }, {}, [], FAIL],
+    ["a foreign one fails the run", {}, {}, [], FAIL],
+    ["unless a list is yet to be reached", {}, {}, [list], WARN],
+    ["which a delete does not wait for", { manner: "delete" }, {}, [list], FAIL],
+    ["nor does `Provisioning`", { manner: "strict" }, {}, [list], FAIL],
   ])("%s", (_, goal, stored, others, expected) => {
     const state = { owed: "repeat", ...stored, progress: { attempt: { failure } } };
     const seen = { stale: undefined, limits: { customerManagedPolicyReferences: [reference] } };

@@ -204,7 +204,7 @@ class Command {
 
   private async deploy(program: Program, isPreview: boolean) {
     const registered = new Map<string, Promise<unknown>>();
-    const peersOf = peersIn(program);
+    const peersOf = peersIn(program, this.stack.foreign);
     for (const [name, { aliases, ...declaration }] of Object.entries(program)) {
       const dependencies = dependenciesOf(declaration);
       const { peers, after } = peersOf(name);

@@ -1,17 +1,22 @@
 import { limitsOf, peersOf, sharesArguments, type Member } from "../../src/pulumi/peers";
-import { dependenciesOf, Reference, type Program } from "./program";
+import { ForeignOutput, Reference, referencesIn, resolve, type Program } from "./program";
 
-/** What the classes work out in the program's process. Here every argument that holds an output counts as late. */
-export function peersIn(program: Program) {
+/** What the classes work out in the program's process. Any output is late here, but that of a `foreign` resource that exists. */
+export function peersIn(program: Program, foreign: ReadonlySet<string>) {
   const members = Object.entries(program)
     .filter(([, { kind }]) => kind.startsWith("ssoadmin:"))
     .map(([name, declaration]): Member & { set: string } => {
       const { kind, secret, ignoreChanges, retainOnDelete } = declaration;
       const { permissionSetArn: arn, ...given } = declaration.args;
-      const isLate = dependenciesOf({ kind, args: given }).length > 0;
+      const isLate = referencesIn(given).some((each) => !foreign.has(each.resource));
       const shares = !isLate && sharesArguments(kind, { isSecret: !!secret, ignoresChanges: !!ignoreChanges });
       return {
-        peer: { id: `peer ${name}`, kind, name, args: shares ? given : undefined },
+        peer: {
+          id: `peer ${name}`,
+          kind,
+          name,
+          args: shares ? resolve(given, (each) => (each as ForeignOutput).value) : undefined,
+        },
         given,
         isRetained: !!retainOnDelete,
         isFree: !isLate && kind !== "ssoadmin:PermissionSet" && !declaration.dependsOn && !declaration.deletedWith,

@@ -23,7 +23,6 @@ import {
   isWhollyGreen,
   last,
   lateValuesOf,
-  losses,
   resourcesOn,
   sent,
   type Run,
@@ -46,7 +45,6 @@ export async function cure(play: Play, given: Case) {
     if (!errors && Object.keys(changes).length === 0) return;
     const mayUpdate = !errors && updates < 2;
     const excuses = {
-      confirmingUpdate: mayUpdate && losses(run).some(isBrokenReference),
       tagMakesStale: mayUpdate && given.isHarsh && sent(run, /^(Tag|Untag)/),
     };
     play.judge.rule(

@@ -34,10 +34,9 @@ const LIMITS = {
   unstoredByKill: "The engine stores nothing of an operation that was killed",
   unstoredCreate: "A create lost its reply and could not look, so it has no ID to store",
   resumedCreate: "A create resumes the set or service that its own interrupted run made",
-  handedOver: "An assignment that an `AccountAssignments` made for or left to another resource is accepted",
+  handedOver: "What a set or an `AccountAssignments` made for or left to another resource is accepted",
   taskOfAnotherName: "A task that was left running is not known to a resource with another name",
   tagMakesStale: "AWS lists accounts as stale only a while after a tag changes, so one more update shows",
-  confirmingUpdate: "After a broken reference is removed, one more update shows",
 };
 
 /** A run that does no harm and says how to go on. The cure follows that advice, if the case has earned it. */

@@ -53,9 +53,9 @@ export class Ownership {
     return this.mayResume(name, fact) && this.interrupted.get(existenceOf(fact))!.hasProof;
   }
 
-  /** An `AccountAssignments` that stays in the program holds this assignment, and does not declare it. */
-  isLeftByBulk(fact: Fact, program: Declarations) {
-    const holders = this.holdersOf(fact).filter((name) => this.bulk.has(name));
+  /** A set or an `AccountAssignments` that stays in the program holds this, and does not declare it. */
+  isLetGo(fact: Fact, program: Declarations) {
+    const holders = this.holdersOf(fact).filter((name) => this.bulk.has(name) || !name.includes("/"));
     return Object.entries(program).some(
       ([name, { aliases = [], facts }]) =>
         [name, ...aliases].some((each) => holders.includes(each)) && !facts.includes(fact),

@@ -90,7 +90,7 @@ function removals(
   const isOverLimit = goal.intent !== "absent" && revocations(seen, certain).length > maxRemovals;
   const [postpone, due] = split(certain, (each) => isOverLimit && targets.deleted.has(principalKey(each)));
   const [disputed, nobodys] = split(due, (each) => others.owner(theAssignment(setArn, each)) === "unknown");
-  const refused = new AssignmentSet(progress?.refusals?.map(({ assignment }) => assignment));
+  const refused = new AssignmentSet(progress?.refusals?.flatMap(({ assignment }) => assignment ?? []));
   const [abandon, remove] = split(nobodys, (each) => refused.has(each) && !!skipped[each.accountId]);
   return { remove, leave, disputed, undecided, postpone, abandon, unclaimed };
 }

@@ -41,7 +41,7 @@ async function observe(goal: Goal, state: State, reader: Reader, others: Declare
   // What differs decides what else has to be read, and that in turn what differs.
   let known = { targets, ...compared, ...listed.lists, skipped: {}, closed: [] as string[], sent: [] as Assignment[] };
   const difference = (): Difference => differenceOf(goal, state, known, others);
-  known = { ...known, ...(await readAccounts(goal, difference(), aws)) };
+  known = { ...known, ...(await readAccounts(goal, state, difference(), aws)) };
   const { add } = difference();
   const leftoverRoles = setArn ? await readAdditions(add, set, listed, reader) : [];
   known = { ...known, ...listed.lists, sent: accountsIn(add).flatMap((id) => set.writes.assignedIn(id) ?? []) };
@@ -109,11 +109,12 @@ async function compare(
 /** Asks Organizations whether the accounts in which something is to change are closed. */
 async function readAccounts(
   { settings }: Goal,
+  { unprovisioned = [] }: State,
   { add, adopt, refuse, remove, disputed, postpone }: Difference,
   aws: Aws,
 ): Promise<Pick<Seen, "skipped" | "closed">> {
   const asked = [...add, ...adopt, ...refuse, ...remove, ...disputed, ...postpone].filter(isKnown);
-  const skipped = await skippedAmong(aws, settings.ignoreAccountIds, accountsIn(asked));
+  const skipped = await skippedAmong(aws, settings.ignoreAccountIds, [...accountsIn(asked), ...unprovisioned]);
   return { skipped, closed: Object.keys(skipped).filter((id) => Organization.of(aws).inactiveState(id)) };
 }
 

@@ -5,7 +5,7 @@ import { accountsIn, keyOf, type Assignment } from "../model/assignment";
 import { assignmentsOfOthers, hasAttachments, scopes, theAssignment } from "../model/declarations";
 import { OwnedAssignments } from "../model/owned-assignments";
 import { brokenReferences, droppedUnresolved, isLimitPending } from "../model/references";
-import { missingSet, withoutLimit } from "../model/set";
+import { missingSet, withoutLimit, type SetFacts } from "../model/set";
 import { clearTheWay } from "../policies/plan";
 import { differenceOf, isListed, revocations, type Difference } from "./difference";
 import * as words from "./notes";
@@ -35,6 +35,7 @@ export function planAssignments(goal: Goal, state: State, seen: Seen | undefined
     held([
       ...unblock(setArn, state, seen, others),
       ...access(setArn, seen, difference, roles, others),
+      ...completeRoles(goal, state, seen, [...difference.add, ...roles.kept.map(({ by }) => by)]),
       ...ownership(setArn, seen, difference, others),
     ]),
     intent === "absent" &&
@@ -59,19 +60,17 @@ function access(
 ): Plan<Step> {
   const { labels, set } = seen;
   const besideAttachments = set.isUnassigned && hasAttachments(others, setArn);
-  // One that AWS has failed is tried again once the set has changed.
-  const keyOfAssign = (each: Assignment): string => `assign ${keyOf(each)} after ${set.edits} edits`;
   const planned = (op: "assign" | "remove", assignment: Assignment): Omit<Planned<Step>, "step" | "key"> => {
     const line = words.lineOf(labels, op === "assign" ? "+" : "-", assignment);
     return { ...line, says: `${op} ${labels.principal(assignment)} in ${line.where}`, final: true };
   };
   const assign = (assignment: Assignment, isForOther: boolean): Planned<Step> => {
     const { accountId } = assignment;
-    const details = { isForOther, besideAttachments, completesRole: !!seen.leftoverRoles?.includes(accountId) };
+    const details = { isForOther, besideAttachments, hasLeftoverRole: !!seen.leftoverRoles?.includes(accountId) };
     const step: Step = { op: "assign", setArn, assignment, account: labels.account(accountId), ...details };
-    return { ...planned("assign", assignment), key: keyOfAssign(assignment), step };
+    return { ...planned("assign", assignment), key: keyOfAssign(set, assignment), step };
   };
-  const keepers = new Map(kept.map(({ by, last }) => [keyOf(last), keyOfAssign(by)]));
+  const keepers = new Map(kept.map(({ by, last }) => [keyOf(last), keyOfAssign(set, by)]));
   const unassign = (assignment: Assignment): Planned<Step> => {
     const step: Step = { op: "remove", setArn, assignment, account: labels.account(assignment.accountId) };
     const keeper = keepers.get(keyOf(assignment));
@@ -99,6 +98,35 @@ function access(
       words.inOrder(labels, remove).map(unassign),
     ),
   );
+}
+
+/** Provisions the accounts whose role is older than their assignment, unless the resource no longer needs it there. */
+function completeRoles({ args }: Goal, state: State, seen: Seen, assigning: Assignment[]): Plan<Step> {
+  const { set, labels, skipped, targets, leftoverRoles = [] } = seen;
+  const due = [
+    ...leftoverRoles.filter((id) => assigning.some(({ accountId }) => accountId === id)),
+    ...(state.unprovisioned ?? []),
+  ];
+  if (due.length === 0) return [];
+  const needed = accountsIn([...targets.declared.all, ...new OwnedAssignments(state).shared.all, ...assigning]);
+  const planned = needed
+    .filter((id) => due.includes(id) && !skipped[id])
+    .map((accountId): Planned<Step> => {
+      const account = labels.account(accountId);
+      return {
+        key: `provision ${accountId} after ${set.edits} edits`,
+        step: { op: "provision", setArn: args.permissionSetArn, accountId, account },
+        says: `complete the role that a failed assignment left in ${account}`,
+        after: assigning.filter((each) => each.accountId === accountId).map((each) => keyOfAssign(set, each)),
+        final: true,
+      };
+    });
+  return planOf(!set.missingLimit && steps(undefined, planned));
+}
+
+/** One that AWS has failed is tried again once the set has changed. */
+function keyOfAssign({ edits }: SetFacts, assignment: Assignment): string {
+  return `assign ${keyOf(assignment)} after ${edits} edits`;
 }
 
 /** The steps that change only which resource has an assignment. */

@@ -12,7 +12,7 @@ import { keyOf, type Assignment } from "../model/assignment";
 import { detach } from "../policies/run";
 import { coordinatorOf, type Coordinator } from "../provisioning/coordinator";
 import { isListed } from "./listing";
-import type { AssignStep, RemoveStep, Step } from "./types";
+import type { AssignStep, ProvisionAccountStep, RemoveStep, Step } from "./types";
 
 /** How many requests may be open at once. Older editions of AWS's quota page give the smaller number. */
 const OPEN_REQUESTS = { documented: 15, safe: 10 };
@@ -36,6 +36,7 @@ const pendingOf = perAccount(() => new Map<string, Promise<void>>());
 export async function runAssignments(step: Step, aws: Aws): Promise<void> {
   if (step.op === "assign") await assign(aws, step);
   if (step.op === "remove") await unassign(aws, step);
+  if (step.op === "provision") await provisionAccount(aws, step);
   if (step.op === "detach") await detach(aws, step);
 }
 
@@ -55,19 +56,17 @@ async function assign(aws: Aws, step: AssignStep): Promise<void> {
   await ensure(pending, key, () =>
     queue.run(aws, () => set.writes.assign(aws, assignment, send)).finally(() => pending.delete(key)),
   );
-  if (step.completesRole) await completeRole(aws, set, assignment.accountId);
 }
 
 /** A caller that may only assign gets a warning. */
-async function completeRole(aws: Aws, set: Coordinator, accountId: string): Promise<void> {
+async function provisionAccount(aws: Aws, { setArn, accountId, account }: ProvisionAccountStep): Promise<void> {
   try {
-    const failure = RequestFailedError.of(await set.queue.request(aws, accountId), accountId);
-    if (failure) throw failure;
+    const failure = RequestFailedError.of(await coordinatorOf(aws, setArn).queue.request(aws, accountId), accountId);
+    if (failure) throw failure.withoutAccount(account);
   } catch (error) {
-    const failure = Object.assign(Failure.from(error), { mayHaveLanded: true });
-    if (!AwsError.is(error, "AccessDeniedException")) throw failure;
+    if (!AwsError.is(error, "AccessDeniedException")) throw error;
     aws.report.warn(
-      `The role in ${accountId} is older than its assignment, and could not be provisioned: ${failure.message}`,
+      `The role in ${account} is older than its assignment, and could not be provisioned: ${error.message}`,
     );
   }
 }

@@ -22,12 +22,11 @@ interface Args extends OnSet, Principal {
 }
 
 /** This is a stored format. With neither mark, the assignment exists. */
-interface SingleState {
+interface SingleState extends Pick<State, "unprovisioned" | "progress"> {
   /** It is this resource's, and may not exist. */
   deferred?: true;
   /** It has not been made, as in an account that is closed or ignored. */
   unassigned?: true;
-  progress?: State["progress"];
 }
 
 interface Types extends Omit<AssignmentsTypes, "args" | "state"> {
@@ -90,8 +89,8 @@ export const accountAssignment: AwsResource<Types> = {
 
   record(goal, state, event) {
     if (goal.intent === "as found") return state;
-    const { held, doubtful, progress = {} } = recordAssignments(...asList(goal, state), event);
-    return { ...(!held?.length && (doubtful ? { deferred: true } : { unassigned: true })), progress };
+    const { held, doubtful, unprovisioned, progress = {} } = recordAssignments(...asList(goal, state), event);
+    return { ...(!held?.length && (doubtful ? { deferred: true } : { unassigned: true })), unprovisioned, progress };
   },
 
   read(goal, _state, seen) {
@@ -143,6 +142,6 @@ function listArguments(args: Args): Goal["args"] {
   return { permissionSetArn: args.permissionSetArn, principals: [{ type, id }], accountIds: [accountId] };
 }
 
-function listState(args: Args, { deferred, unassigned, progress }: SingleState): State {
-  return unassigned ? { progress } : { [deferred ? "doubtful" : "held"]: toGrants([assignmentOf(args)]), progress };
+function listState(args: Args, { deferred, unassigned, ...rest }: SingleState): State {
+  return unassigned ? rest : { [deferred ? "doubtful" : "held"]: toGrants([assignmentOf(args)]), ...rest };
 }

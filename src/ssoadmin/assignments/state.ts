@@ -12,13 +12,15 @@ export function recordAssignments(goal: Goal, state: State, event: Event<Assignm
   owned.names = names?.length ? names : undefined;
 
   if (event.kind === "did") {
-    for (const result of event.results) note(owned, result);
+    const unprovisioned = new Set(state.unprovisioned);
+    for (const result of event.results) note(owned, unprovisioned, result);
     const refused = event.results.flatMap(({ step, failure }) =>
-      failure instanceof RequestFailedError && (step.op === "assign" || step.op === "remove")
-        ? { assignment: step.assignment, kind: failure.kind, policy: failure.policy }
+      failure instanceof RequestFailedError
+        ? { kind: failure.kind, policy: failure.policy, ...("assignment" in step && { assignment: step.assignment }) }
         : [],
     );
-    return { ...owned.toState(), progress: { ...state.progress, refusals: [...refusals, ...refused] } };
+    const progress = { ...state.progress, refusals: [...refusals, ...refused] };
+    return { ...owned.toState(), unprovisioned: unprovisioned.size > 0 ? [...unprovisioned] : undefined, progress };
   }
 
   const setArn = goal.args.permissionSetArn;
@@ -43,13 +45,19 @@ function afterSeeing({ intent, args }: Goal, state: State, { drift, takenOver, t
   // A name that is missing may stand for someone whom state remembers.
   const isResolved = targets.missing.length + targets.ambiguous.length === 0;
   const names = isResolved ? targets.names : (state.names ?? targets.names);
-  return { ...owned.toState(), progress: { ...state.progress, names, ...(takenOver && { hasTakenOver: true }) } };
+  return {
+    ...state,
+    ...owned.toState(),
+    progress: { ...state.progress, names, ...(takenOver && { hasTakenOver: true }) },
+  };
 }
 
-function note(owned: OwnedAssignments, result: Result<Step, void>): void {
+function note(owned: OwnedAssignments, unprovisioned: Set<string>, result: Result<Step, void>): void {
   const { step, failure } = result;
-  if (step.op === "detach" || !mayHaveLanded(result)) return;
+  if (step.op === "provision" && !failure) unprovisioned.delete(step.accountId);
+  if (step.op === "provision" || step.op === "detach" || !mayHaveLanded(result)) return;
   const { op, assignment } = step;
+  if (op === "assign" && step.hasLeftoverRole) unprovisioned.add(assignment.accountId);
   if (op === "leave" || (op === "assign" && step.isForOther)) {
     // It stays in this resource's state until the other one has it, since the engine may never get to that one.
     owned.delete(assignment);

@@ -10,13 +10,15 @@ import type { DetachStep } from "../policies/plan";
 import type { Args } from "./args";
 
 export interface State extends AssignmentsState {
+  /** Accounts whose role is older than their assignment, and has yet to be provisioned. */
+  unprovisioned?: string[];
   progress?: {
     /** What the names stand for, to be stored once the resource acts on that. */
     names?: NamedPrincipal[];
     /** It has listed all that `exclusive` finds when it is turned on. */
     hasTakenOver?: true;
     /** The requests that AWS has failed. */
-    refusals?: (Refusal & { assignment: Assignment })[];
+    refusals?: (Refusal & { assignment?: Assignment })[];
   };
 }
 
@@ -97,18 +99,20 @@ export interface AssignStep {
   account: string;
   /** Another resource declares it. This one makes it only so that the account keeps its role. */
   isForOther: boolean;
-  /** Provision the account afterwards: AWS does not say whether an assignment completes a role that a failed one left. */
-  completesRole: boolean;
+  /** A failed assignment has left a role there. AWS does not say whether the next one completes it. */
+  hasLeftoverRole: boolean;
   /** Attachments may be about to add policies, which a set needs no provisioning for until its first assignment. */
   besideAttachments: boolean;
 }
 
 export type RemoveStep = { op: "remove" } & Pick<AssignStep, "setArn" | "assignment" | "account">;
 
+export type ProvisionAccountStep = { op: "provision"; setArn: string; accountId: string; account: string };
+
 /** These change only state: it takes one that exists, leaves one to another resource, or gives one up in a closed account. */
 export type OwnershipStep = { op: "adopt" | "leave" | "abandon"; assignment: Assignment };
 
-export type Step = AssignStep | RemoveStep | OwnershipStep | DetachStep;
+export type Step = AssignStep | RemoveStep | ProvisionAccountStep | OwnershipStep | DetachStep;
 
 export interface AssignmentsTypes extends Types {
   args: Args;

@@ -1,4 +1,4 @@
-import { UNRESOLVED, type Declared } from "../../reconcile/declarations";
+import { ALL, UNRESOLVED, type Declared } from "../../reconcile/declarations";
 import { planOf, steps, warning, type Note, type Plan, type Planned } from "../../reconcile/plan";
 import { count } from "../../reconcile/text";
 import { scopes } from "../model/declarations";
@@ -44,6 +44,8 @@ export interface SeenAccounts {
   skipped?: { account: string; reason: string }[];
   /** The stale accounts by name, unless this command has made them stale. */
   staleNames?: string;
+  /** The command's latest provisioning of the set has failed, which the stale list may not show. */
+  hasJustFailed?: boolean;
   /** AWS's answer does not rule out further stale accounts. */
   mayBeIncomplete?: boolean;
   /** The policies that may limit access, where a reference is or was in the way. */
@@ -94,7 +96,8 @@ export function planProvisioning(
 ): ProvisioningPlan {
   const { set, stale = [], skipped = [], staleNames } = seen;
   const { attempt, hasEdited } = state.progress ?? {};
-  const mustSend = willEdit || !!owedBy(goal, state) || (!attempt && (goal.always || isBlocked(state, seen)));
+  const isDue = goal.always || isBlocked(state, seen) || !!seen.hasJustFailed;
+  const mustSend = willEdit || !!owedBy(goal, state) || (!attempt && isDue);
   const heals = stale.length > 0 && (goal.heal || goal.isChanging || attempt !== undefined);
   const need = !mustSend ? "heal" : hasEdited || willEdit ? "new change" : "earlier change";
   const provision = mustSend || heals ? provisionStep(goal, state, set, others, need) : undefined;
@@ -159,32 +162,31 @@ function provisionStep(
  * Whether a resource only warns of a broken reference. After a failure the engine skips dependents and every delete, so
  * if each resource failed over it, the program could never take it out or create the policy.
  *
- * | The reference is                                    | It warns                                        |
- * | --------------------------------------------------- | ----------------------------------------------- |
- * | Dropped, or may be what a dropped attachment held   | Always: the step that removes it provisions too |
- * | Declared by a resource that the engine has to reach | If it has no change of its own                  |
- * | Foreign                                             | Once, if it has no change of its own            |
+ * | The reference is                                            | It warns                                        |
+ * | ----------------------------------------------------------- | ----------------------------------------------- |
+ * | Dropped, or may be what a dropped attachment held           | Always: the step that removes it provisions too |
+ * | The business of a resource that the engine has yet to reach | If it has no change of its own                  |
+ * | Anything else                                               | Never                                           |
  */
 function leavesVerdict(
   { setArn, manner }: ProvisioningGoal,
-  { owed, blockedBy = [] }: ProvisioningState,
-  { needs, standing }: BrokenReference,
+  { owed }: ProvisioningState,
+  { kind, standing }: BrokenReference,
   others: Declared,
 ): boolean {
   if (manner === "delete" || standing === "declared") return false;
   if (standing === "dropped" || (standing === "foreign" && droppedUnresolved(setArn, others).length > 0)) return true;
   if (manner === "strict" || owed === "change") return false;
-  const mayBeDeclared = standing === "announced" || others.others(scopes.references(setArn), UNRESOLVED).length > 0;
-  return mayBeDeclared || !blockedBy.includes(needs);
+  // A resource that owns all of its kind detaches it after a refresh.
+  const owners = others.others(scopes.policies(setArn, kind), ALL);
+  const isUnresolved = others.others(scopes.references(setArn), UNRESOLVED).length > 0;
+  return standing === "announced" || isUnresolved || owners.some(({ stage }) => stage === "announced");
 }
 
 function leaving(message: string, broken: BrokenReference[]): Plan<ProvisioningStep> {
   const step = { op: "leave verdict", references: broken.map(({ needs }) => needs) } as const;
   return planOf(
-    warning(
-      `${message}\nThe resource that declares or removes that reference decides whether this run fails. ` +
-        "If the stack has none, create the policy or detach the reference by hand, or the next run fails.",
-    ),
+    warning(`${message}\nThe resource that declares or removes that reference decides whether this run fails.`),
     steps(undefined, { key: "leave verdict", step, says: "leave the verdict to another resource", final: true }),
   );
 }

@@ -64,6 +64,10 @@ export class ProvisioningQueue {
     private readonly writes: WriteLog,
   ) {}
 
+  get hasFailed(): boolean {
+    return !!this.#lastRun?.failures.length;
+  }
+
   /** Resolves to a conclusive run that serves the step. */
   provision(aws: Aws, step: ProvisionStep): Promise<ProvisioningRun> {
     let inconclusive: unknown;

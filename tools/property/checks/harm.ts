@@ -39,7 +39,7 @@ export function* nothingIsTakenUnasked(run: Run, ownership: Ownership) {
         ...voids(run, fact),
         resumedCreate: ownership.mayResume(name, fact),
         exclusiveTakesAll: name.includes("/") && owns.includes(parse(fact).topic),
-        handedOver: isKind(fact, "assigned") && ownership.isLeftByBulk(fact, run.program),
+        handedOver: ownership.isLetGo(fact, run.program),
       });
     }
   }
