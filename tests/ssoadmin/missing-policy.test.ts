@@ -95,14 +95,13 @@ describe.each(READINGS)("a reference to a policy that an account lacks, under th
     await expectSettled(good);
   });
 
-  test("that nothing declares gives a warning once, and then fails until it is fixed", async () => {
+  test("that nothing declares fails every run until it is fixed", async () => {
     const { stack, center, organization, accounts, base, clock, expectSettled } = await start({ readings });
     const program = { ...base, managed: declare.managed(ADMIN) };
     await stack.deploy(program);
     center.editSet("Team", { customerManagedPolicyReferences: [{ name: "by-hand", path: "/" }] });
     await clock.sleep(5000);
-    expect((await stack.deploy(program)).warnings).toContain("Not supported policy");
-    expect((await stack.up(program)).errors).toContain("Not supported policy");
+    for (let run = 0; run < 2; run++) expect((await stack.up(program)).errors).toContain("Not supported policy");
     expect((await stack.up(program, { refresh: true })).errors).toContain("Not supported policy");
     organization.createPolicy(accounts, "by-hand");
     await stack.deploy(program);

@@ -25,7 +25,7 @@ interface State extends PoliciesState {
   setInStack?: true;
 }
 
-interface Types extends PoliciesTypes {
+export interface Types extends PoliciesTypes {
   args: Args;
   state: State;
   seen: Seen | undefined;
