@@ -84,7 +84,7 @@ function attempted(terms: Terms, history: History, service: Service | undefined,
   const pending: Attempt = {
     ...history.pending,
     revision: terms.revision,
-    known: revisionsIn(service),
+    known: revisionsIn(service, terms.recorded.revision ? [terms.recorded.revision] : []),
     unsent: (how === "unsent" && !isHalfDone(history)) || undefined,
   };
   return { ...history, pending };

@@ -4,7 +4,7 @@ import { mix } from "../../reconcile/compare";
 import type { Reading } from "../../reconcile/resource";
 import { familyOf, isBareFamily, serviceArn, shortName } from "../names";
 import { fromTagList, pruned } from "../plain";
-import { isDaemon, type Args } from "./args";
+import type { Args } from "./args";
 import { keepsAdoptedCount } from "./capacity";
 import { readFields, UPDATABLE } from "./fields";
 import { isMarkedBy, isMidScaling } from "./state";

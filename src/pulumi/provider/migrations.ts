@@ -1,4 +1,6 @@
 import { allTags, type Tags } from "../../aws/tags";
+import type { History } from "../../ecs/deployment/types";
+import { shortName } from "../../ecs/names";
 import { plain, withoutTrace } from "../engine-internals/protocol";
 import { FIRST_FORMAT, FORMAT_VERSION, type Inputs } from "../format";
 import { unpack, unpackIds, type StoredGrant } from "../packed-grants";
@@ -11,12 +13,24 @@ import { isOurs, type Recorded } from "./state";
 /** Old inputs or outputs, as the rest of the provider reads them. Call it before anything else is read from them. */
 export function migrated<T extends Partial<Inputs>>(olds: T): T {
   const version = isOurs(olds) ? olds.__state.version : olds.__converge?.version;
-  if (version === undefined || version === FIRST_FORMAT) return olds;
+  if (version === undefined || version === FIRST_FORMAT) return withoutUnacceptedHotfix(olds);
   if (version !== FORMAT_VERSION) throw newerFormat(version);
   if (!isOurs(olds)) return olds;
   const held = (olds.assignments as StoredGrant[]).map(unpack);
   const __state = { ...olds.__state, version: FIRST_FORMAT, kept: { ...(olds.__state.kept as object), held } };
   return plain({ ...olds, accountIds: unpackIds(olds.accountIds), assignments: held, __state });
+}
+
+/**
+ * A `Rollout` that a hotfix had stopped used to record the hotfix as its revision. That now means that a refresh has
+ * accepted it, and would let the next run deploy over it.
+ */
+function withoutUnacceptedHotfix<T extends Partial<Inputs>>(olds: T): T {
+  if (!isOurs(olds) || olds.__converge.kind !== "ecs:Rollout" || olds.__state.drifted?.includes("taskDefinition"))
+    return olds;
+  const { revision, known = [] } = (olds.__state.kept as History).pending ?? {};
+  const isHotfix = revision !== undefined && ![revision, ...known].includes(shortName(String(olds.taskDefinition)));
+  return isHotfix ? { ...olds, taskDefinition: revision } : olds;
 }
 
 function newerFormat(version: number): Error {
