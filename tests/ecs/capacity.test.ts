@@ -41,12 +41,14 @@ test("a plain preview names a count that has moved, unless the program leaves it
   expect((await stack.preview(web(args, AUTOSCALED))).warnings).toBe("");
 });
 
-test("an adoption scales down in an `up --refresh`, and says so", async () => {
+test("an adoption never scales down, and the next `up --refresh` does", async () => {
   const { ecs, stack, args } = await start();
   await stack.deploy(web(args));
   ecs.updateByHand("web", { desiredCount: 4 });
-  const { warnings } = await stack.deploy({ shop: web({ ...args, adoptExisting: true }).web }, { refresh: true });
-  expect(warnings).toContain("scaled down from 4 to 2 tasks");
+  const program = { shop: web({ ...args, adoptExisting: true }).web };
+  expect((await stack.deploy(program, { refresh: true })).warnings).toContain("with its desired count of 4");
+  expect(ecs.service("web").desiredCount).toBe(4);
+  expect((await stack.deploy(program, { refresh: true })).warnings).toContain("desiredCount is 4, and was 2");
   expect(ecs.running("web")).toHaveLength(2);
 });
 

@@ -90,7 +90,7 @@ describe("a failed deployment that state knows nothing of", () => {
     const { ecs, stack, program } = await failed();
     const { changes, warnings } = await stack.preview(program);
     expect(changes).toEqual({ web: "update" });
-    expect(warnings).toMatch(/deployment of web:1 .* has failed. `pulumi up` starts it again/);
+    expect(warnings).toMatch(/deployment of web:1 .* has failed.\n.*`pulumi up` will:\n +start a new deployment$/);
     expect((await stack.refresh()).changes).toEqual({ web: "update" });
     await stack.deploy(program);
     expect(ecs.service("web").deployments).toMatchObject([{ rolloutState: "COMPLETED" }]);
@@ -240,10 +240,10 @@ test.each(["status", "serviceArn", "desiredCount", "deployments"])(
   },
 );
 
-test("a revert that meets ECS's rollback says that it waits for it", async () => {
+test("a revert that meets ECS's rollback says that it has not finished, and waits for it", async () => {
   const { ecs, stack, args } = await start();
   await stack.deploy(web({ ...args, ...ROLLS_BACK }));
   await stack.up(web({ ...args, ...ROLLS_BACK, taskDefinition: ecs.addTaskDefinition("web", { tasks: "unhealthy" }) }));
   const { warnings } = await stack.deploy(web({ ...args, ...ROLLS_BACK }));
-  expect([warnings, ecs.deploymentCount("web")]).toEqual([expect.stringContaining("`pulumi up` waits for it."), 2]);
+  expect([warnings, ecs.deploymentCount("web")]).toEqual([expect.stringMatching(/of web:1 .* has not finished/), 2]);
 });

@@ -142,12 +142,12 @@ test("the preview names each write of an update, and makes none", async () => {
     web({ ...args, taskDefinition: v2, deploymentMaximumPercent: 150, tags: { b: "2" } }),
   );
   expect(warnings.split("\n  ")).toEqual([
-    'The update of the ECS service "web" in cluster "main" will:',
+    'For ECS service "web" in cluster "main", `pulumi up` will:',
+    "remove 1 tag",
+    "set 1 tag",
     "set `deploymentMaximumPercent`, `taskDefinition`",
     "send the program's `deploymentMinimumHealthyPercent` along with that",
     "start a new deployment",
-    "set 1 tag",
-    "remove 1 tag",
   ]);
   expect(aws.writes()).toEqual([]);
 });

@@ -73,13 +73,14 @@ describe.each(READINGS)("under the %s readings", (_, readings) => {
     ).toEqual([]);
   });
 
-  test("reports a rollback that the service's own resource has waited through, without a second deployment", async () => {
+  test("a rollback that the service's own resource has waited through is deployed once more, and fails", async () => {
     const { aws, clock, stack, rollout, release, v1 } = await start(readings, breaker(true));
     const broken = release({ tasks: "exits" });
     await clock.sleep(60_000);
     const { errors } = await stack.up(rollout(broken));
     expect(errors).toMatch(/of web:3 failed, and ECS rolled back to web:1[^]*tasks stopped: .*exit code 1/);
-    expect([aws.writes(), stack.outputs("web").taskDefinition]).toEqual([[], v1]);
+    expect(aws.writes()).toMatchObject([{ operation: "UpdateService", input: { taskDefinition: broken } }]);
+    expect(stack.outputs("web").taskDefinition).toBe(v1);
   });
 
   test.each([
@@ -163,8 +164,20 @@ test("a rollback that no run saw is a diff, and so is a deployment under way", a
   await clock.sleep(600_000);
   expect(await stack.preview(rollout(v1))).toMatchObject({
     changes: { web: "update" },
-    warnings: "The last deployment of web:1 to web was rolled back. `pulumi up` deploys it again.",
+    warnings: expect.stringMatching(/of web:1 .* was rolled back.\n.* will:\n +deploy web:1 over web:3$/),
   });
+});
+
+test("a hotfix that stopped an earlier release, which recorded it as the revision, is still left running", async () => {
+  const { aws, clock, stack, rollout, release } = await start({}, breaker(true));
+  const broken = release({ tasks: "exits" });
+  await stack.up(rollout(broken));
+  stack.outputs("web").taskDefinition = release();
+  await clock.sleep(120_000);
+  for (let run = 0; run < 2; run++) {
+    expect((await stack.up(rollout(broken))).errors).toContain("someone has deployed web:4 since");
+  }
+  expect(aws.writes()).toEqual([]);
 });
 
 test("without the optional permissions it still fails after a rollback, and converges", async () => {
@@ -252,7 +265,7 @@ test("the preview names a revision that `up` deploys over, and a service that is
   const { ecs, newStack, stack, rollout, release, v1, v2 } = await start();
   release();
   for (const each of [stack, newStack()]) {
-    expect((await each.preview(rollout(v2))).warnings).toContain("web runs web:3. `pulumi up` deploys web:2 over it.");
+    expect((await each.preview(rollout(v2))).warnings).toContain("`pulumi up` will:\n  deploy web:2 over web:3");
   }
   ecs.deleteByHand("web");
   expect((await newStack().preview(rollout(v1))).warnings).toContain('"web" in cluster "main" is not there yet');
