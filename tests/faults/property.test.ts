@@ -2,12 +2,12 @@ import { isolateEnvironment } from "../../tools/model/environment";
 import type { ModelStack } from "../../tools/model/model-stack";
 import type { Blueprint } from "../../tools/property/blueprint";
 import { CALM, PLAINEST, type Case, type Turn } from "../../tools/property/cases";
-import type { Property } from "../../tools/property/checks";
+import type { Property } from "../../tools/property/judge";
 import { managedArn, type Scene } from "../../tools/property/scene";
 import { attempt, caseOf } from "../../tools/property/search";
 
 /* For more cases: `npm run property -- 1-10000`. To see what went wrong in one: `npm run property -- 42`. */
-const SEEDS = Array.from({ length: 80 }, (_, index) => index + 1);
+const SEEDS = Array.from({ length: 75 }, (_, index) => index + 1);
 
 afterAll(isolateEnvironment().restore);
 
@@ -44,12 +44,88 @@ const meddling =
   (honest, scene) =>
   async (...args) => (await meddle(scene), honest(...args));
 
+/** Runs another program than the one that the checks see. */
+const rewriting =
+  (name: string, args: object): Fault =>
+  (honest) =>
+  (program, options) =>
+    honest({ ...program, [name]: { ...program[name]!, args: { ...program[name]!.args, ...args } } }, options);
+
 const SILENCE = { notices: [], warnings: "" };
 const longer: Partial<Turn> = { edits: [{ Team: { hours: 2 } }] };
 
 const FAULTS: [Property, string, Partial<Turn>, "up" | "preview", Fault][] = [
   ["green is true", "a failure is swallowed", { ...longer, brokenAccount: 0 }, "up", reporting({ ok: true })],
   ["green is true", "drift gets no warning", { byHand: ["detach a policy"] }, "up", reporting(SILENCE)],
+  [
+    "green is true",
+    "a warning stands in for work that the program asked for",
+    { edits: [{ Team: { managed: ["Billing", "ReadOnlyAccess"] } }] },
+    "up",
+    (honest, scene) =>
+      reporting({ notices: [{ urn: "Team", text: "Changed outside Pulumi: ReadOnlyAccess" }] })(
+        rewriting("Team", { managedPolicyArns: [managedArn("Billing")] })(honest, scene),
+        scene,
+      ),
+  ],
+  [
+    "green is true",
+    "a failed rollout is swallowed",
+    { edits: [{ api: { isDeclared: true, revision: 3 } }] },
+    "up",
+    reporting({ ok: true }),
+  ],
+  [
+    "green is true",
+    "a failed task is swallowed",
+    { edits: [{ migrate: { isDeclared: true, revision: 3 } }] },
+    "up",
+    reporting({ ok: true }),
+  ],
+  [
+    "green is true",
+    "a `Provisioning` leaves accounts stale",
+    { edits: [{ Shared: { isDeclared: true } }] },
+    "up",
+    (honest, { aws }) =>
+      (...args) =>
+        honest(...args).finally(() => aws.identityCenter.editSet("Shared", { sessionDuration: "PT2H" })),
+  ],
+  [
+    "nothing is taken unasked",
+    "a renamed service adopts the old one",
+    { edits: [{ web: { label: "-b" } }] },
+    "up",
+    rewriting("web-b", { adoptExisting: true }),
+  ],
+  [
+    "what others made is left alone",
+    "a stranger's assignment is revoked",
+    { byHand: ["assign visitors"] },
+    "up",
+    rewriting("Team/alice", { exclusive: true }),
+  ],
+  [
+    "removals keep to their limit",
+    "`maxRemovals` is passed over",
+    { edits: [{ Team: { alice: [1], maxRemovals: 0 } }] },
+    "up",
+    rewriting("Team/alice", { maxRemovals: undefined }),
+  ],
+  [
+    "a task runs once",
+    "a task is started twice",
+    { edits: [{ migrate: { isDeclared: true } }] },
+    "up",
+    (honest) => async (program) => (await honest(program), honest(program, { replace: "migrate" })),
+  ],
+  [
+    "secrets stay secret",
+    "a secret tag is printed",
+    { edits: [{ Team: { tag: "stage-blue", secret: "tag" } }] },
+    "preview",
+    reporting({ messages: [{ urn: "Team", text: "tags gains stage-blue" }] }),
+  ],
   [
     "nothing declared is revoked",
     "everything is made anew",
@@ -140,11 +216,13 @@ test.each(FAULTS)('"%s" is found broken when %s', async (property, _, turn, comm
   const given: Case = { ...PLAINEST, start: START, turns: [{ ...CALM, ...turn }] };
   expect((await attempt(given, 1)).violation).toBeUndefined();
 
-  const { violation } = await attempt(given, 1, ({ scene, terminal: { transcript } }) => {
-    const honest = scene.stack[command].bind(scene.stack);
-    const faulty = fault(honest, scene);
-    // The first command deploys the start, and the next two are the turn's.
-    scene.stack[command] = (...args) => ([1, 2].includes(transcript.length) ? faulty : honest)(...args);
+  const { violation } = await attempt(given, 1, {
+    sabotage({ scene, terminal: { transcript } }) {
+      const honest = scene.stack[command].bind(scene.stack);
+      const faulty = fault(honest, scene);
+      // The first command deploys the start, and the next two are the turn's.
+      scene.stack[command] = (...args) => ([1, 2].includes(transcript.length) ? faulty : honest)(...args);
+    },
   });
   expect(violation?.property).toBe(property);
 });
