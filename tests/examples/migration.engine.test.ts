@@ -38,7 +38,7 @@ test("the migration example deploys a release only after its migration has succe
   expect(running()).toEqual([first, first]);
 
   const second = release("2", { tasks: "exits", output: ["relation orders is locked"] });
-  expect((await project.preview().ok()).output).toContain("`pulumi up` runs the task to its end");
+  expect((await project.preview().ok()).output).toContain("run the task to its end");
   const { code, output } = await project.up();
   expect(code).not.toBe(0);
   expect(output).toMatch(/exit code 1[^]*\| relation orders is locked/);
