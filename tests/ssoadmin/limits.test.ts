@@ -95,3 +95,13 @@ describe("a destroy that fails over someone else's assignment", () => {
     expect(center.role("Team", accounts[0])!.managedPolicyArns).toEqual([ADMIN]);
   });
 });
+
+test("a policy that a failed limit kept off an assigned set is attached by the next run", async () => {
+  const { stack, aws, base, roles } = await start();
+  await stack.deploy(base);
+  aws.faults.add({ operation: "PutPermissionsBoundaryToPermissionSet", kind: DENIED });
+  const program = { ...base, limit: declare.boundary(permissionsBoundary), admin: declare.managed(ADMIN) };
+  expect((await stack.up(program, { continueOnError: true })).errors).toContain("so nothing more is granted");
+  await stack.deploy(program);
+  expect(roles()[0]).toMatchObject({ permissionsBoundary, managedPolicyArns: [ADMIN] });
+});

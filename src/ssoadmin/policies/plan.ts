@@ -68,8 +68,10 @@ export function planPolicies<Own = never>(
   settings?: Planned<Own>,
 ): Plan<PoliciesStep | Own> {
   const { hasEdited, attempt } = state.progress ?? {};
-  // Once it has provisioned, its own edits have been seen to be there.
-  const entries = attempt ? [] : goal.parts.flatMap((part) => planPart(goal.setArn, part, state, seen, others));
+  // Once it has provisioned, all that can be left to do is what was held back until then.
+  const entries = goal.parts
+    .flatMap((part) => planPart(goal.setArn, part, state, seen, others))
+    .filter((entry) => !(attempt && "step" in entry && entry.satisfied));
   const edits = [
     ...(settings && !attempt ? [settings] : []),
     ...inSafeOrder(entries.filter((entry) => "step" in entry)),

@@ -14,7 +14,7 @@ import type { PoliciesGoal, PoliciesStep, SeenPolicies } from "./plan";
 
 export interface PoliciesState extends ProvisioningState {
   progress?: ProvisioningProgress & {
-    /** The policies as they were last read. They are not read again once the set has been provisioned. */
+    /** The policies as they were last read. A provisioning does not change them, so they are not read again after one. */
     live?: LivePolicies;
   };
 }

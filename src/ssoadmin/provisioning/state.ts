@@ -20,7 +20,7 @@ export interface ProvisioningState {
 
 export interface ProvisioningProgress {
   hasEdited?: true;
-  /** The operation's latest provisioning. */
+  /** The operation's latest provisioning, unless it has edited the set since. */
   attempt?: {
     /** How many of the command's edits it carried, if it succeeded. */
     edits?: number;
@@ -73,7 +73,7 @@ export function afterSeeing<S extends ProvisioningState>(
 /** `detached` names the policy that the edit took off. */
 export function afterEdit<S extends ProvisioningState>(state: S, detached?: string): S {
   const revoking = detached ? [...new Set([...(state.revoking ?? []), detached])] : state.revoking;
-  return { ...state, owed: "change", revoking, progress: { ...state.progress, hasEdited: true } };
+  return { ...state, owed: "change", revoking, progress: { ...state.progress, hasEdited: true, attempt: undefined } };
 }
 
 /** `always` makes even a provisioning without an edit the resource's own change. */
