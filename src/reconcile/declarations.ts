@@ -35,6 +35,8 @@ export interface Claim extends Declaration {
   /** A URN, or the logical name in quotes of a resource that is only announced. */
   by: string;
   stage: Stage;
+  /** Its create or update has started. Until then it may be waiting for a turn behind whoever asks. */
+  hasStarted: boolean;
 }
 
 /**
@@ -56,6 +58,7 @@ interface Declarer {
   /** The kind and the logical name. */
   title: string;
   stage: Stage;
+  hasStarted?: boolean;
   scopes: Map<string, Map<string, Declaration>>;
 }
 
@@ -90,6 +93,11 @@ export class Declarations {
   advance(urn: string, stage: "holding" | "failed"): void {
     const declarer = this.declarers.get(urn);
     if (declarer) declarer.stage = stage;
+  }
+
+  start(urn: string): void {
+    const declarer = this.declarers.get(urn);
+    if (declarer) declarer.hasStarted = true;
   }
 
   /** Says what a resource declares, in place of what it said before. Fails if that clashes with another's. */
@@ -147,10 +155,10 @@ export class Declarations {
   }
 
   private claims(scope: string, key: string | undefined, except: Declarer | undefined): Claim[] {
-    return this.within(scope, except).flatMap(({ by, stage, scopes }) => {
+    return this.within(scope, except).flatMap(({ by, stage, hasStarted = false, scopes }) => {
       const own = scopes.get(scope)!;
       const found = key === undefined ? [...own.values()] : own.has(key) ? [own.get(key)!] : [];
-      return found.map((declaration) => ({ ...declaration, by, stage }));
+      return found.map((declaration) => ({ ...declaration, by, stage, hasStarted }));
     });
   }
 

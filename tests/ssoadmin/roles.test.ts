@@ -208,3 +208,15 @@ describe.each(READINGS)("two resources on one set, under the %s readings", (_, r
     expect(holders()).toEqual([]);
   });
 });
+
+test("one that adopts an assignment does not wait for an update that is queued behind it", async () => {
+  const { stack, aws, accounts, group, program, expectSettled } = await start();
+  stack.parallel = 1;
+  await stack.deploy(program({ accountIds: accounts }));
+  aws.clearCalls();
+  const { set, access } = program({ accountIds: accounts.slice(1) });
+  const split = { set, one: declare.assignment(group, accounts[0], { adoptExisting: true }), access };
+  await stack.deploy(split);
+  expect(aws.writes()).toEqual([]);
+  await expectSettled(split);
+});

@@ -79,6 +79,7 @@ async function write(
   work: (connection: Connection) => Promise<Stored<Args, object>>,
 ): Promise<Written> {
   const notes = request.run.notesOn(request.urn);
+  request.run.declarations.start(request.urn);
   try {
     return await request.answer(async () => {
       const connection = await request.connect();

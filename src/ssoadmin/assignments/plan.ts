@@ -144,7 +144,9 @@ function ownership(
     });
   // A resource that planned before this one was constructed may be about to remove it.
   const isLeaving = adopt.some((each) =>
-    others.others(scopes.leaving(setArn), keyOf(each)).some(({ stage }) => stage === "holding"),
+    others
+      .others(scopes.leaving(setArn), keyOf(each))
+      .some(({ stage, hasStarted }) => hasStarted && stage === "holding"),
   );
   const adoptions = planned("adopt", adopt);
   return planOf(
