@@ -322,3 +322,18 @@ test("tags that may not be read select nothing and revoke nothing", async () => 
   );
   expect(assigned()).toEqual([accounts[0]]);
 });
+
+test("one account's 'not found' does not take the resource out of state", async () => {
+  const { stack, aws, accounts, program } = await start();
+  await stack.deploy(
+    program({ principals: [{ type: "USER", id: aws.directory.addUser("ann") }], accountIds: accounts }),
+  );
+  aws.faults.add({
+    operation: "ListAccountAssignments",
+    match: ({ AccountId }) => AccountId === accounts[0],
+    kind: { type: "ResourceNotFoundException", message: "Not found" },
+    times: Infinity,
+  });
+  expect((await stack.refresh()).ok).toBe(false);
+  expect(stack.find("access")).toBeDefined();
+});

@@ -1,3 +1,4 @@
+import { absent } from "../../aws/errors";
 import type { AwsResource } from "../../aws/resource";
 import type { Declaration } from "../../reconcile/declarations";
 import { count, printable } from "../../reconcile/text";
@@ -51,7 +52,10 @@ export const accountAssignments: AwsResource<AssignmentsTypes> = {
       set.arn &&
       !set.writes.isNew &&
       (await reader.toPlan(async (aws) => !(await set.describe(aws))));
-    const seen = isGone ? undefined : await observeAssignments(goalOf(given), state, reader, others);
+    if (isGone) return undefined;
+    const observing = observeAssignments(goalOf(given), state, reader, others);
+    // A new set may be slow to show. Later, "not found" must not make state forget the assignments of a set that exists.
+    const seen = await (given.isCreate ? observing.catch(absent) : observing);
     // `.get()` owns nothing, and shows all that the set has.
     return seen && intent === "as found" ? { ...seen, ...(await new Listed(set).readAll(reader.aws)).lists } : seen;
   },

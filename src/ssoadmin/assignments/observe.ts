@@ -1,6 +1,5 @@
 import type { Aws } from "../../aws/client/aws";
 import type { Reader } from "../../aws/client/reader";
-import { absent } from "../../aws/errors";
 import { Organization } from "../../organizations/organization";
 import { skippedAmong } from "../../organizations/skipped-accounts";
 import { UNRESOLVED, type Declared } from "../../reconcile/declarations";
@@ -19,17 +18,8 @@ import { accountsAtRisk } from "./roles";
 import { resolveTargets } from "./targets";
 import type { Drift, Goal, Labels, Seen, State, Targets } from "./types";
 
-/** `undefined` if AWS says that the set is gone. */
-export function observeAssignments(
-  goal: Goal,
-  state: State,
-  reader: Reader,
-  others: Declared,
-): Promise<Seen | undefined> {
-  return observe(goal, state, reader, others).catch(absent);
-}
-
-async function observe(goal: Goal, state: State, reader: Reader, others: Declared): Promise<Seen> {
+/** Throws AWS's "not found", which does not say whether it means the set or one account. */
+export async function observeAssignments(goal: Goal, state: State, reader: Reader, others: Declared): Promise<Seen> {
   const { aws } = reader;
   const setArn = goal.args.permissionSetArn as string | undefined;
   const set = coordinatorOf(aws, setArn ?? "");

@@ -79,7 +79,7 @@ export const accountAssignment: AwsResource<Types> = {
   },
 
   async observe(goal, state, reader, others) {
-    const seen = await observeAssignments(...asList(goal, state), reader, others);
+    const seen = await observeAssignments(...asList(goal, state), reader, others).catch(absent);
     if (!seen || goal.intent !== "as found") return seen;
     const listed = new Listed(coordinatorOf(reader.aws, goal.args.permissionSetArn));
     return listed.read(reader.aws, [goal.args.targetId]).then(({ lists }) => ({ ...seen, ...lists }), absent);
