@@ -167,6 +167,15 @@ describe.each(READINGS)("two resources on one set, under the %s readings", (_, r
     },
   );
 
+  test.each(["to", "from"])("a secret principal that keeps the role stays secret, with `%s` first", async (first) => {
+    const { stack, opsId, accounts, moving, after, to, holders, keptRole } = await arrange(8);
+    const winner = to([accounts[1], moving], { secret: ["principals"] });
+    const program: Program = { set: after.set, [first]: winner, from: after.from, to: winner };
+    const results = [await stack.preview(program), await stack.deploy(program)];
+    expect(JSON.stringify([results, stack.outputs("from")])).not.toContain(opsId);
+    expect([holders(), keptRole()]).toEqual([[opsId], true]);
+  });
+
   test("one waits for an offer that a slow plan holds up", async () => {
     const { stack, aws, center, before, after, accounts, holders, opsId } = await arrange(8);
     await stack.deploy({ set: before.set });

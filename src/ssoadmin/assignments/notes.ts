@@ -102,6 +102,16 @@ export function refusal(labels: Labels, refuse: Assignment[], mayBeOffered: bool
   return { kind: "wait", summary, limit: { key: "offers", ms: LAG.engine, reason }, hint: ADOPTION_HINT, last: true };
 }
 
+export function awaitingSuccessor(labels: Labels, waiting: Assignment[]): Remark {
+  const reason = `To keep the role, it removes ${counted(labels, waiting)} only once another resource has made its secret one there.`;
+  return {
+    kind: "wait",
+    summary: "waiting for another resource's assignment, to keep the role",
+    limit: { key: "successor", ms: LAG.engine, reason },
+    hint: "If `pulumi up` stops here, run it once with `--target` for that other resource.",
+  };
+}
+
 /** All that there is to say of what the plan has no step for. */
 export function remarksOn({ args, unknown }: Goal, seen: Seen, difference: Difference): Remark[] {
   const { labels, targets, skipped } = seen;

@@ -1,7 +1,7 @@
 import { heldBack, type Declared } from "../../reconcile/declarations";
 import { info, planOf, steps, warning, type Plan, type Planned, type Remark } from "../../reconcile/plan";
 import { LAG } from "../../reconcile/time/lag";
-import { accountsIn, keyOf, type Assignment } from "../model/assignment";
+import { accountsIn, AssignmentSet, keyOf, type Assignment } from "../model/assignment";
 import { assignmentsOfOthers, hasAttachments, scopes, theAssignment } from "../model/declarations";
 import { OwnedAssignments } from "../model/owned-assignments";
 import { brokenReferences, droppedUnresolved, isLimitPending } from "../model/references";
@@ -55,7 +55,7 @@ function access(
   setArn: string,
   seen: Seen,
   { add, remove }: Difference,
-  { kept }: Roles,
+  { kept, waiting }: Roles,
   others: Declared,
 ): Plan<Step> {
   const { labels, set } = seen;
@@ -71,6 +71,7 @@ function access(
     return { ...planned("assign", assignment), key: keyOfAssign(set, assignment), step };
   };
   const keepers = new Map(kept.map(({ by, last }) => [keyOf(last), keyOfAssign(set, by)]));
+  const postponed = new AssignmentSet(waiting);
   const unassign = (assignment: Assignment): Planned<Step> => {
     const step: Step = { op: "remove", setArn, assignment, account: labels.account(assignment.accountId) };
     const keeper = keepers.get(keyOf(assignment));
@@ -79,12 +80,13 @@ function access(
       key: `remove ${keyOf(assignment)}`,
       step,
       ...(keeper && { after: [keeper] }),
+      ...(postponed.has(assignment) && { last: true }),
     };
   };
 
   const forOthers = kept.flatMap(({ by, isForOther }) => (isForOther ? by : []));
   if (set.missingLimit && add.length + forOthers.length > 0) {
-    const free = remove.filter((each) => !keepers.has(keyOf(each)));
+    const free = remove.filter((each) => !keepers.has(keyOf(each)) && !postponed.has(each));
     return planOf(steps(words.accessHeading(labels, [], free), free.map(unassign)), withoutLimit(set.missingLimit));
   }
   return planOf(
@@ -97,6 +99,7 @@ function access(
       words.inOrder(labels, add).map((each) => assign(each, false)),
       words.inOrder(labels, remove).map(unassign),
     ),
+    waiting.length > 0 && words.awaitingSuccessor(labels, waiting),
   );
 }
 
@@ -210,7 +213,10 @@ function replacement(goal: Goal, seen: Seen, others: Declared): Remark[] {
   const { summary } = words.accessHeading(labels, [], remove);
   return planOf(
     warning(summary + words.accessList(labels, "-", remove)),
-    words.roleNotes(labels, { ...roles, lost: [...roles.lost, ...roles.kept.map(({ last }) => last.accountId)] }),
+    words.roleNotes(labels, {
+      ...roles,
+      lost: [...roles.lost, ...accountsIn([...roles.kept.map(({ last }) => last), ...roles.waiting])],
+    }),
     guard,
   ) as Remark[];
 }

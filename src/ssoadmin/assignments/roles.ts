@@ -13,6 +13,8 @@ import type { Lists, Seen, State } from "./types";
 export interface Roles {
   /** Where a new assignment keeps the role: that one, and the removal that has to wait for it. */
   kept: { by: Assignment; isForOther: boolean; last: Assignment }[];
+  /** The removals that wait for another resource to make a secret assignment itself. */
+  waiting: Assignment[];
   /** Accounts that lose the role, and those that may, because their assignments could not be read. */
   lost: string[];
   unchecked: string[];
@@ -41,7 +43,7 @@ export function rolesAfter(
   lists: Lists,
   others: Declared,
 ): Roles {
-  const roles: Roles = { kept: [], lost: [], unchecked: [] };
+  const roles: Roles = { kept: [], waiting: [], lost: [], unchecked: [] };
   if (atRisk.length === 0) return roles;
   const [additions, removals, theirs] = [byAccount(add), byAccount(remove), assignmentsOfOthers(others, setArn)];
   const going = new AssignmentSet(remove);
@@ -53,8 +55,10 @@ export function rolesAfter(
     const last = removals.get(accountId)?.find((each) => isListed(lists, each) !== false);
     if (!last || (there ? there.some(stays) : declared.some(({ isHeld }) => isHeld))) continue;
     // One that its resource holds and AWS does not list was revoked by hand, and stays so.
-    const [own, other] = [additions.get(accountId)?.[0], declared.find(({ isHeld }) => !isHeld)?.assignment];
+    const coming = declared.filter(({ isHeld }) => !isHeld);
+    const [own, other] = [additions.get(accountId)?.[0], coming.find(({ isSecret }) => !isSecret)?.assignment];
     if (own ?? other) roles.kept.push({ by: (own ?? other)!, isForOther: !own, last });
+    else if (coming.length > 0) roles.waiting.push(last);
     else if (there) roles.lost.push(accountId);
     else if (lists.unanswered.includes(accountId)) roles.unchecked.push(accountId);
   }

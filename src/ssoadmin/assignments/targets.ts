@@ -79,10 +79,11 @@ export function declarationsOf({ args, secret }: Goal, state: State, { declared 
   const owned = new OwnedAssignments(state);
   const describe = ({ principalType, principalId, accountId }: Assignment): string =>
     `the assignment of ${principalType.toLowerCase()} ${hidesPrincipals(secret) ? "[secret]" : principalId} in ${hidesAccounts(secret) ? "[secret]" : accountId}`;
+  const isSecret = hidesPrincipals(secret) || hidesAccounts(secret);
   const claim = (scope: string, assignment: Assignment, isHeld: boolean): Declaration => ({
     scope,
     key: keyOf(assignment),
-    value: { assignment, isHeld } satisfies AssignmentClaim,
+    value: { assignment, isHeld, isSecret } satisfies AssignmentClaim,
   });
   const scope = scopes.assignments(setArn);
   return [

@@ -51,6 +51,8 @@ export interface AssignmentClaim {
   assignment: Assignment;
   /** The resource's state says that it exists. */
   isHeld: boolean;
+  /** Its principal or account is a secret, which no other resource may print or store. */
+  isSecret?: boolean;
 }
 
 /** By account, what the other resources declare, unless they have failed without making it. */
