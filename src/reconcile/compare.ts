@@ -24,25 +24,27 @@ export function mix<Args>(base: Args, other: Args | undefined, names: Iterable<k
 
 /** One line that tells a person how a value changed. */
 export function describeChange(name: string, from: unknown, to: unknown): string {
-  const [was, is] = [entries(from), entries(to)];
-  if (was && is) {
-    const gained = is.filter((entry) => !was.includes(entry)).map((entry) => `gained ${entry}`);
-    const lost = was.filter((entry) => !is.includes(entry)).map((entry) => `lost ${entry}`);
-    return `${name} ${[...gained, ...lost].join(", ") || "changed its order"}`;
-  }
+  const moved = movedEntries(from, to, "gained", "lost");
+  if (moved) return `${name} ${moved.join(", ") || "changed its order"}`;
   const [before, after] = [from, to].map((value) => JSON.stringify(value) ?? "unset") as [string, string];
   return before.length + after.length > 300 ? name : `${name} is ${after}, and was ${before}`;
 }
 
 /** One line that tells a person how a value is about to change. */
 export function describeUpdate(name: string, from: unknown, to: unknown): string {
-  const [was, is] = [entries(from), entries(to)];
-  if (was && is) {
-    const gains = is.filter((entry) => !was.includes(entry)).map((entry) => `gains ${entry}`);
-    const loses = was.filter((entry) => !is.includes(entry)).map((entry) => `loses ${entry}`);
-    return `${name} ${[...gains, ...loses].join(", ") || "changes its order"}`;
-  }
+  const moved = movedEntries(from, to, "gains", "loses");
+  if (moved) return `${name} ${moved.join(", ") || "changes its order"}`;
   return `${name} goes from ${JSON.stringify(from) ?? "unset"} to ${JSON.stringify(to) ?? "unset"}`;
+}
+
+/** For lists and maps: the entries that only one of the two has, each after its verb. */
+function movedEntries(from: unknown, to: unknown, gain: string, loss: string): string[] | undefined {
+  const [was, is] = [entries(from), entries(to)];
+  if (!was || !is) return undefined;
+  return [
+    ...is.filter((entry) => !was.includes(entry)).map((entry) => `${gain} ${entry}`),
+    ...was.filter((entry) => !is.includes(entry)).map((entry) => `${loss} ${entry}`),
+  ];
 }
 
 function entries(value: unknown): string[] | undefined {

@@ -85,10 +85,10 @@ export class Loop<Step, Outcome> {
       if (this.failures.has(key) || after.some((other) => stuck.has(other))) stuck.add(key);
     }
     const live = open.filter(({ key }) => !stuck.has(key));
-    const [early, late] = [live.filter(({ last }) => !last), stuck.size > 0 ? [] : live];
-    const first = obstacles.filter(({ last }) => !last);
-    const steps = early.length + first.length > 0 ? early : late;
-    const now = steps.length + first.length > 0 ? first : obstacles;
+    const earlySteps = live.filter(({ last }) => !last);
+    const earlyObstacles = obstacles.filter(({ last }) => !last);
+    const steps = earlySteps.length + earlyObstacles.length + stuck.size > 0 ? earlySteps : live;
+    const now = steps.length + earlyObstacles.length > 0 ? earlyObstacles : obstacles;
     return {
       steps,
       waits: now.filter((entry) => entry.kind === "wait"),

@@ -1,7 +1,7 @@
 import { absent } from "../../aws/errors";
 import type { AwsResource } from "../../aws/resource";
 import type { Declaration } from "../../reconcile/declarations";
-import { count, printable } from "../../reconcile/text";
+import { printable } from "../../reconcile/text";
 import { idOnSet, parseId, setLabel } from "../model/arns";
 import { AssignmentSet, principalKey, toGrants } from "../model/assignment";
 import { scopes } from "../model/declarations";
@@ -11,7 +11,7 @@ import { coordinatorOf } from "../provisioning/coordinator";
 import { conflicts, GRANT_ARGUMENTS, ownArguments, sameMembers } from "./args";
 import { hidesPrincipals } from "./labels";
 import { Listed } from "./listing";
-import { accessList, driftLines } from "./notes";
+import { accessList, counted, driftLines } from "./notes";
 import { observeAssignments } from "./observe";
 import { planAssignments } from "./plan";
 import { runAssignments } from "./run";
@@ -106,6 +106,7 @@ function stillToRevoke(state: State, { labels, targets }: Seen): string[] {
   const pending = new AssignmentSet([...owned.all, ...owned.foreign.all]).all.filter(
     (each) => !targets.declared.has(each) && !targets.mayDeclare(each),
   );
-  const what = `${count(pending.length, "assignment")} of ${labels.set}`;
-  return pending.length > 0 ? [`Still to be revoked, ${what}:${accessList(labels, "-", pending)}`] : [];
+  return pending.length > 0
+    ? [`Still to be revoked, ${counted(labels, pending)}:${accessList(labels, "-", pending)}`]
+    : [];
 }

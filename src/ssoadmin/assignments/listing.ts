@@ -85,7 +85,8 @@ export class Listed {
 
   /** `undefined` where it is not known. */
   has(assignment: Assignment): boolean | undefined {
-    return this.keys.has(keyOf(assignment)) || (this.in(assignment.accountId) && false);
+    if (this.keys.has(keyOf(assignment))) return true;
+    return this.in(assignment.accountId) ? false : undefined;
   }
 
   /** `undefined` where it is not known. */
@@ -141,6 +142,6 @@ export class Listed {
 }
 
 /** `undefined` if AWS's answer leaves it open. */
-export async function isListed(aws: Aws, set: Coordinator, assignment: Assignment): Promise<boolean | undefined> {
+export async function readIsListed(aws: Aws, set: Coordinator, assignment: Assignment): Promise<boolean | undefined> {
   return (await new Listed(set).read(aws, [assignment.accountId])).has(assignment);
 }

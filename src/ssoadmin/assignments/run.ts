@@ -11,7 +11,7 @@ import { requestAssignment, requestRemoval } from "../api/requests";
 import { keyOf, type Assignment } from "../model/assignment";
 import { detach } from "../policies/run";
 import { coordinatorOf, type Coordinator } from "../provisioning/coordinator";
-import { isListed } from "./listing";
+import { readIsListed } from "./listing";
 import type { AssignStep, ProvisionAccountStep, RemoveStep, Step } from "./types";
 
 /** How many requests may be open at once. Older editions of AWS's quota page give the smaller number. */
@@ -99,7 +99,7 @@ function unassign(aws: Aws, { setArn, assignment, account }: RemoveStep): Promis
 
 /** Only a clear answer shows it: a list that AWS left out does not. */
 function isGone(aws: Aws, set: Coordinator, assignment: Assignment): Promise<boolean> {
-  return isListed(aws, set, assignment).then(
+  return readIsListed(aws, set, assignment).then(
     (listed) => listed === false,
     (error: unknown) => absent(error) ?? true,
   );
@@ -109,7 +109,7 @@ function isGone(aws: Aws, set: Coordinator, assignment: Assignment): Promise<boo
 function untilUnlisted(aws: Aws, set: Coordinator, assignment: Assignment): Promise<void> {
   const stillListed = new Failure("AWS still lists the assignment.");
   const attempt = async (): Promise<void> => {
-    if (await isListed(aws, set, assignment).catch(absent)) throw stillListed;
+    if (await readIsListed(aws, set, assignment).catch(absent)) throw stillListed;
   };
   return retry(aws, attempt, (error) =>
     error === stillListed ? { waitingFor: "waiting for AWS to show the removal" } : undefined,
