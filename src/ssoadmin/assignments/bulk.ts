@@ -1,6 +1,7 @@
+import { absent } from "../../aws/errors";
 import type { AwsResource } from "../../aws/resource";
 import type { Declaration } from "../../reconcile/declarations";
-import { count, printable } from "../../reconcile/text";
+import { printable } from "../../reconcile/text";
 import { idOnSet, parseId, setLabel } from "../model/arns";
 import { AssignmentSet, principalKey, toGrants } from "../model/assignment";
 import { scopes } from "../model/declarations";
@@ -10,7 +11,7 @@ import { coordinatorOf } from "../provisioning/coordinator";
 import { conflicts, GRANT_ARGUMENTS, ownArguments, sameMembers } from "./args";
 import { hidesPrincipals } from "./labels";
 import { Listed } from "./listing";
-import { accessList, driftLines } from "./notes";
+import { accessList, counted, driftLines } from "./notes";
 import { observeAssignments } from "./observe";
 import { planAssignments } from "./plan";
 import { runAssignments } from "./run";
@@ -51,7 +52,10 @@ export const accountAssignments: AwsResource<AssignmentsTypes> = {
       set.arn &&
       !set.writes.isNew &&
       (await reader.toPlan(async (aws) => !(await set.describe(aws))));
-    const seen = isGone ? undefined : await observeAssignments(goalOf(given), state, reader, others);
+    if (isGone) return undefined;
+    const observing = observeAssignments(goalOf(given), state, reader, others);
+    // A new set may be slow to show. Later, "not found" must not make state forget the assignments of a set that exists.
+    const seen = await (given.isCreate ? observing.catch(absent) : observing);
     // `.get()` owns nothing, and shows all that the set has.
     return seen && intent === "as found" ? { ...seen, ...(await new Listed(set).readAll(reader.aws)).lists } : seen;
   },
@@ -102,6 +106,7 @@ function stillToRevoke(state: State, { labels, targets }: Seen): string[] {
   const pending = new AssignmentSet([...owned.all, ...owned.foreign.all]).all.filter(
     (each) => !targets.declared.has(each) && !targets.mayDeclare(each),
   );
-  const what = `${count(pending.length, "assignment")} of ${labels.set}`;
-  return pending.length > 0 ? [`Still to be revoked, ${what}:${accessList(labels, "-", pending)}`] : [];
+  return pending.length > 0
+    ? [`Still to be revoked, ${counted(labels, pending)}:${accessList(labels, "-", pending)}`]
+    : [];
 }
