@@ -13,15 +13,15 @@ test("a saved plan holds for creates and replacements, whose preview shows no in
   organization.createPolicy([account!], "audit");
   const group = aws.directory.addGroup("Developers");
   const { args } = arrangeEcs(aws);
-  const other = center.createSet("Other");
   const declare = (setArgs: object) =>
     program(`
-      const set = new ssoadmin.PermissionSet("set", ${JSON.stringify(setArgs)});
+      const other = new ssoadmin.PermissionSet("other", { name: "Other" });
+      const set = new ssoadmin.PermissionSet("set", ${JSON.stringify(setArgs)}, { dependsOn: other });
       const permissionSetArn = set.arn;
       new ssoadmin.ManagedPolicyAttachment("managed", { permissionSetArn, managedPolicyArn: "${READ_ONLY}" });
       new ssoadmin.CustomerManagedPolicyAttachment("customer", { permissionSetArn, customerManagedPolicyReference: { name: "audit" } });
       new ssoadmin.CustomerManagedPolicyAttachment("late", {
-        permissionSetArn: "${other}", customerManagedPolicyReference: { name: set.arn.apply(() => "audit") },
+        permissionSetArn: other.arn, customerManagedPolicyReference: { name: other.arn.apply(() => "audit") },
       });
       new ssoadmin.PermissionSetInlinePolicy("inline", {
         permissionSetArn, inlinePolicy: { Statement: [{ Effect: "Allow", Action: "sso:Describe*", Resource: set.arn }] },
@@ -48,8 +48,7 @@ test("a saved plan holds for creates and replacements, whose preview shows no in
   expect((await project.preview("--diff").ok()).output).not.toContain("__");
   const rows = await previewAndUp();
   expect(rows).toContain("[diff: ~name]");
-  // The history of a reference that is an output is not known in a preview.
-  expect(rows.split("\n").filter((row) => row.includes("__") && !row.includes(" late "))).toEqual([]);
+  expect(rows).not.toContain("__");
   expect(center.sets()).toMatchObject([{ name: "Other" }, { name: "Team", managedPolicyArns: [READ_ONLY] }]);
 });
 

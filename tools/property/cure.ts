@@ -121,7 +121,9 @@ async function converge(play: Play, turn: Turn): Promise<void> {
     ],
     [
       "tooManyRemovals",
-      errors.includes("maxRemovals") && exceedsMaxRemovals(run),
+      // It goes by state, which may hold assignments that went without its knowing.
+      errors.includes("maxRemovals") &&
+        (exceedsMaxRemovals(run) || (!turn.refresh && ownership.hasLostAssignment(facts))),
       editSets(() => ({ maxRemovals: undefined })),
     ],
     ["unresolvedArguments", !ok && removesBesideUnresolved(run), editSets(withPlainArguments)],

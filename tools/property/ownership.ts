@@ -45,6 +45,10 @@ export class Ownership {
     return this.drift.get(fact);
   }
 
+  hasLostAssignment(inAws: Facts) {
+    return [...this.drift.keys()].some((fact) => isKind(fact, "assigned") && !inAws.has(fact));
+  }
+
   mayResume(name: string, fact: Fact) {
     return this.interrupted.get(existenceOf(fact))?.name === name;
   }

@@ -8,7 +8,6 @@ import { hasSet } from "../model/declarations";
 import { POLICY_KINDS } from "../model/policy-kinds";
 import { observePolicies } from "../policies/observe";
 import { coordinatorOf } from "../provisioning/coordinator";
-import { mayHaveFailedSince } from "../provisioning/failed-requests";
 import { readPolicies } from "../provisioning/observe";
 import { goalOfArguments } from "./arguments";
 import { findSet } from "./existence";
@@ -32,13 +31,13 @@ export async function observe(
 
   const set = coordinatorOf(reader.aws, arn);
   const leftKinds = POLICY_KINDS.filter(({ field }) => state.handedOver?.[field]);
-  const isAdopted = goal.isCreate && !set.writes.isNew && !hasMarker(goal.marker, found.tags);
-  const [policies, handedOver, mayHaveFailed] = await Promise.all([
-    observePolicies(goalOfArguments(goal, state, arn, others.hasProgram), goal, state, reader, others),
+  const always = goal.isCreate && (set.writes.isNew || hasMarker(goal.marker, found.tags));
+  const ofArguments = { ...goalOfArguments(goal, state, arn, others.hasProgram), always };
+  const [policies, handedOver] = await Promise.all([
+    observePolicies(ofArguments, goal, state, reader, others),
     reader.toPlan((aws) => readPolicies(aws.cached(), set, leftKinds)).catch(() => undefined),
-    isAdopted && reader.toPlan((aws) => mayHaveFailedSince(aws, arn)),
   ]);
-  return policies && { ...found, policies, handedOver, isProvisioned: isAdopted && !mayHaveFailed };
+  return policies && { ...found, policies, handedOver, isOwnCreate: always };
 }
 
 /** An adoption sends no create. Any other create learns of a namesake from its refusal, as does one that cannot look. */

@@ -19,11 +19,11 @@ export function theName({ instanceArn, name }: Args): Thing {
 
 export function plan(goal: SetGoal, state: SetState, seen: SeenSet | undefined, others: Declared): Plan<SetStep> {
   if (goal.intent === "absent") return planDelete(goal, state, seen, others);
-  const { args, prior, isCreate, resumed, marker } = goal;
+  const { args, prior, resumed, marker } = goal;
   if (!seen?.policies) return whileAbsent(goal, state);
 
-  const { arn, policies, tags, isProvisioned } = seen;
-  const ofArguments = { ...goalOfArguments(goal, state, arn, others.hasProgram), always: isCreate && !isProvisioned };
+  const { arn, policies, tags, isOwnCreate } = seen;
+  const ofArguments = { ...goalOfArguments(goal, state, arn, others.hasProgram), always: !!isOwnCreate };
   const unmark = { key: "unmark", says: "remove the create marker", satisfied: true };
   return planOf<SetStep>(
     prior?.description !== undefined &&

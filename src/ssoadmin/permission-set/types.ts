@@ -37,8 +37,8 @@ export interface SeenSet {
   policies?: SeenPolicies;
   /** What is still attached of the kinds that it has left to other resources. */
   handedOver?: LivePolicies;
-  /** Someone else made and provisioned it, so an adoption has no need to provision more than the stale accounts. */
-  isProvisioned?: boolean;
+  /** This create made it, or a killed one did. An adoption takes a set as someone else has provisioned it. */
+  isOwnCreate?: boolean;
   /** Every account that keeps it from being deleted is closed or ignored. */
   isOutOfReach?: boolean;
 }

@@ -58,8 +58,11 @@ export function attachment<P>(spec: AttachmentSpec<P>): AwsResource<Types> {
   const ours = (args: Args, live: readonly unknown[] = []): unknown =>
     live.find((policy) => kind.keyOf(policy as P) === keyOf(args));
 
+  const ownerOf = (args: Args, others: Declared): string =>
+    others.owner({ scope: scopes.policies(args.permissionSetArn, kind), key: keyOf(args) });
+
   /** One that was detached by hand comes back only after a refresh, but one that a run has detached comes back now. */
-  function goalOf(goal: AwsGoal<Args>, { set, live, isOffered }: Partial<Seen> = {}): PoliciesGoal {
+  function goalOf(goal: AwsGoal<Args>, { set, live, isOffered }: Partial<Seen> = {}, owner = "nobody"): PoliciesGoal {
     const { intent, args, prior, changed, resumed, isCreate, secret } = goal;
     const isLeaving = intent === "absent";
     const mayHaveDetached = resumed || set?.detached.includes(kind.describe(keyOf(args)));
@@ -75,7 +78,7 @@ export function attachment<P>(spec: AttachmentSpec<P>): AwsResource<Types> {
       isSecret: secret.has(argument),
     };
     // A policy that is already detached may still be in the accounts: an earlier delete can have failed half-way.
-    return policiesGoal(goal, args.permissionSetArn, [part], isCreate || isLeaving);
+    return policiesGoal(goal, args.permissionSetArn, [part], isCreate || (isLeaving && owner === "nobody"));
   }
 
   /** A set is deleted after its attachments, and that can fail over someone else's assignment. Its limits must then be on. */
@@ -113,7 +116,13 @@ export function attachment<P>(spec: AttachmentSpec<P>): AwsResource<Types> {
     async observe(goal, state, reader, others) {
       const { args, prior } = goal;
       const { facts } = coordinatorOf(reader.aws, args.permissionSetArn);
-      const seen = await observePolicies(goalOf(goal, { set: facts }), goal, state, reader, others);
+      const seen = await observePolicies(
+        goalOf(goal, { set: facts }, ownerOf(args, others)),
+        goal,
+        state,
+        reader,
+        others,
+      );
       const live = seen?.live[kind.field];
       const { scope, key } = offerOf(args.permissionSetArn, kind, keyOf(args));
       if (seen && goal.isCreate && !goal.adopt) return { ...seen, isOffered: others.others(scope, key).length > 0 };
@@ -128,7 +137,7 @@ export function attachment<P>(spec: AttachmentSpec<P>): AwsResource<Types> {
       const { intent, args } = goal;
       if (!seen) return intent === "absent" ? [] : [missingSet(args.permissionSetArn)];
       const isSetGoing = goesWithSet(goal, state, others);
-      const owner = others.owner({ scope: scopes.policies(args.permissionSetArn, kind), key: keyOf(args) });
+      const owner = ownerOf(args, others);
       if (intent === "absent" && isSetGoing && owner === "nobody") {
         return [
           info(
@@ -137,9 +146,8 @@ export function attachment<P>(spec: AttachmentSpec<P>): AwsResource<Types> {
           ),
         ];
       }
-      const own = goalOf(goal, seen);
       return planOf(
-        planPolicies(intent === "absent" && owner !== "nobody" ? { ...own, always: false } : own, state, seen, others),
+        planPolicies(goalOf(goal, seen, owner), state, seen, others),
         isSetGoing && owner === "me" && steps(undefined, storing("note that the set has left the stack")),
       );
     },

@@ -1,13 +1,16 @@
+import type { Aws } from "../../aws/client/aws";
 import type { Reader } from "../../aws/client/reader";
 import type { AwsGoal } from "../../aws/resource";
 import type { Declared } from "../../reconcile/declarations";
+import { LAG } from "../../reconcile/time/lag";
 import { mayLimit } from "../model/policy-effects";
 import { neededBy, POLICY_KINDS, type LivePolicies } from "../model/policy-kinds";
 import { coordinatorOf } from "../provisioning/coordinator";
+import { mayHaveFailedSince } from "../provisioning/failed-requests";
 import { observeAccounts, readPolicies } from "../provisioning/observe";
 import { checkPolicies } from "../provisioning/policy-check";
 import { describeReach } from "../provisioning/reach";
-import type { PoliciesGoal, SeenPolicies } from "./plan";
+import type { Part, PoliciesGoal, SeenPolicies } from "./plan";
 import type { PoliciesState } from "./state";
 
 /** `undefined` if AWS says that the set is gone. */
@@ -20,11 +23,15 @@ export async function observePolicies(
 ): Promise<SeenPolicies | undefined> {
   const set = coordinatorOf(reader.aws, goal.setArn);
   const { attempt, hasEdited, live: earlier = {} } = state.progress ?? {};
-  const [accounts, live] = await Promise.all([
+  // A create has no state yet, and a delete that failed has left no note in it.
+  const isInDoubt = !goal.always && !attempt && !set.writes.isNew && (goal.isCreate || goal.manner === "delete");
+  const [listed, live, mayHaveFailed] = await Promise.all([
     observeAccounts(reader.aws, set, goal, state),
     attempt ? earlier : readParts(goal, reader),
+    isInDoubt && reader.toPlan((aws) => mayHaveFailedSince(aws, goal.setArn, state.deliveredAt)),
   ]);
-  if (!accounts || !live) return undefined;
+  if (!listed || !live) return undefined;
+  const accounts = { ...listed, mayHaveFailed: listed.mayHaveFailed || mayHaveFailed };
 
   // These only inform, so a caller who may not read them goes on without.
   const isHealing = accounts.staleNames !== undefined && (others.hasProgram || goal.manner === "delete");
@@ -46,12 +53,15 @@ export async function observePolicies(
 
 async function readParts({ setArn, parts }: PoliciesGoal, reader: Reader): Promise<LivePolicies | undefined> {
   const set = coordinatorOf(reader.aws, setArn);
+  const read = async (aws: Aws, { kind, isClaiming }: Part): Promise<{ live: LivePolicies | undefined }> => {
+    const live = await readPolicies(aws, set, [kind]);
+    // AWS would overwrite someone else's without a word, so an unclear answer is asked for again.
+    if (!isClaiming || !kind.isSingle || !live?.[kind.field]?.mayBeIncomplete || set.writes.isNew) return { live };
+    await aws.deadline.pause(LAG.rechecks[0]);
+    return { live: await readPolicies(aws.cached(false), set, [kind]) };
+  };
   const answers = await Promise.all(
-    parts.map(({ kind, action }) =>
-      reader[action === "keep" ? "toCompare" : "toPlan"](async (aws) => ({
-        live: await readPolicies(aws, set, [kind]),
-      })),
-    ),
+    parts.map((part) => reader[part.action === "keep" ? "toCompare" : "toPlan"]((aws) => read(aws, part))),
   );
   if (answers.some((answer) => answer && !answer.live)) return undefined;
   return Object.assign({}, ...answers.map((answer) => answer?.live)) as LivePolicies;

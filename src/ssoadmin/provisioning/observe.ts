@@ -40,7 +40,7 @@ export async function observeAccounts(
     stale,
     skipped: Object.entries(skipped).map(([id, reason]) => ({ account: accountLabel(aws, id), reason })),
     staleNames,
-    hasJustFailed: set.queue.hasFailed,
+    mayHaveFailed: set.queue.hasFailed,
     mayBeIncomplete: listed.mayBeIncomplete,
     limits,
   };

@@ -44,8 +44,8 @@ export interface SeenAccounts {
   skipped?: { account: string; reason: string }[];
   /** The stale accounts by name, unless this command has made them stale. */
   staleNames?: string;
-  /** The command's latest provisioning of the set has failed, which the stale list may not show. */
-  hasJustFailed?: boolean;
+  /** A provisioning has failed that no state tells of, or may have. The stale list need not show that. */
+  mayHaveFailed?: boolean;
   /** AWS's answer does not rule out further stale accounts. */
   mayBeIncomplete?: boolean;
   /** The policies that may limit access, where a reference is or was in the way. */
@@ -96,7 +96,7 @@ export function planProvisioning(
 ): ProvisioningPlan {
   const { set, stale = [], skipped = [], staleNames } = seen;
   const { attempt, hasEdited } = state.progress ?? {};
-  const isDue = goal.always || isBlocked(state, seen) || !!seen.hasJustFailed;
+  const isDue = goal.always || isBlocked(state, seen) || !!seen.mayHaveFailed;
   const mustSend = willEdit || !!owedBy(goal, state) || (!attempt && isDue);
   const heals = stale.length > 0 && (goal.heal || goal.isChanging || attempt !== undefined);
   const need = !mustSend ? "heal" : hasEdited || willEdit ? "new change" : "earlier change";

@@ -88,12 +88,17 @@ function forLostBoundary(
 }
 
 /** A role that is made anew has another name, which breaks the policies that name it. */
-export function* rolesSurvive(run: Run) {
+export function* rolesSurvive(run: Run, ownership: Ownership) {
   for (const [key, { set, account, name, isAssigned }] of first(run).roles) {
     const isInRole = (fact: Fact) => fact.startsWith(`${set} assigned `) && fact.endsWith(account);
     const isKept = isAssigned && [...run.declared].some((fact) => isInRole(fact) && !isVoid(run, fact));
     if (!isKept || run.history.every(({ roles }) => roles.get(key)?.name === name)) continue;
+    // An assignment that someone revoked stays so until a refresh, and keeps no role.
+    const causes = [...run.declared]
+      .filter((fact) => isInRole(fact) && !isVoid(run, fact))
+      .map((fact) => !first(run).facts.has(fact) && ownership.causeOfDrift(fact));
     yield problem(`the role of ${set} in ${account} was deleted`, {
+      ...(causes.every(Boolean) && { [causes[0] as string]: !run.turn.refresh }),
       targetedDelete: onlyDeletes(run),
       roleLostBesideBrokenReference: losses(run).some(isBrokenReference),
     });

@@ -29,11 +29,13 @@ export function* secretsStaySecret(run: Run) {
   const resources = [...run.earlier, run].flatMap(({ program }) => Object.entries(program));
   const plainText = resources.map(([, each]) => plainArguments(each)).join();
   const messages = [...(run.preview?.messages ?? []), ...run.result.messages];
+  // A logical name is no secret, and may spell one.
+  const withoutNames = (text: string) => text.replace(/\b(Team|Audit)\/[\w@-]+/g, "");
   for (const [keeper, { secret = [], secrets = [] }] of resources) {
     const isOfSet = secret.includes("name") || secret.includes("inlinePolicy");
     for (const value of secrets) {
       if ([value, PRINCIPALS[value as Principal]?.id].some((text) => text && plainText.includes(text))) continue;
-      for (const { urn } of messages.filter(({ text }) => text.includes(value))) {
+      for (const { urn } of messages.filter(({ text }) => withoutNames(text).includes(value))) {
         if (urn !== keeper && !isOfSet) continue;
         const isStillSecret = run.program[urn]?.secrets?.includes(value);
         yield problem(`${urn} printed "${value}"`, {
