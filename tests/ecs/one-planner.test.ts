@@ -65,6 +65,32 @@ describe.each(["ecs:Service", "ecs:Rollout"] as const)("%s", (kind) => {
     expect([ecs.running("web"), ecs.deploymentCount("web")]).toEqual([[taskDefinition, taskDefinition], 2]);
   });
 
+  test("a restart that ECS's rollback overtakes is not green on the old revision", async () => {
+    const { aws, clock, ecs, stack, of, v1 } = await start({}, ROLLS_BACK);
+    const broken = ecs.addTaskDefinition("web", { tasks: "missing image" });
+    const primary = () => ecs.service("web").deployments[0];
+    ecs.updateByHand("web", { taskDefinition: broken });
+    await stack.refresh();
+    while (!primary().failedTasks) await clock.sleep(200);
+    const match = ({ forceNewDeployment }: any) => {
+      if (forceNewDeployment) ecs.updateByHand("web", { taskDefinition: v1 });
+      return false;
+    };
+    aws.faults.add({ operation: "UpdateService", kind: DENIED, match });
+    expect((await stack.up(of(broken))).errors).toContain("of web:3 failed");
+  });
+
+  test("a rollback of a deployment that the run only followed is not green in the next run", async () => {
+    const { clock, ecs, stack, of } = await start({}, ROLLS_BACK);
+    const broken = ecs.addTaskDefinition("web", { tasks: "missing image" });
+    ecs.updateByHand("web", { taskDefinition: broken });
+    expect((await stack.up(of(broken), { refresh: true })).errors).toContain("rolled back to web:1");
+    await clock.sleep(120_000);
+    ecs.changeTaskDefinition(broken, { tasks: "healthy" });
+    await stack.deploy(of(broken));
+    expect(ecs.running("web")).toEqual([broken, broken]);
+  });
+
   test("finds a failed deployment although the budget for comparing with AWS is spent", async () => {
     const { aws, clock, ecs, stack, of, args, v1 } = await start(undefined, {
       deploymentCircuitBreaker: { enable: true, rollback: false },
@@ -86,6 +112,28 @@ describe.each(["ecs:Service", "ecs:Rollout"] as const)("%s", (kind) => {
     expect(await stack.preview(of(v1))).toMatchObject({ ok: true, warnings: expect.stringContaining("cut short") });
     expect((await stack.up(of(v2))).errors).toContain("ecs:DescribeServices");
   });
+});
+
+test("a restart whose network a rollback has just taken away fails, and the next run deploys it", async () => {
+  const { aws, clock, ecs, stack, args, v1 } = await startEcs();
+  const moveTo = (subnets: string[]) =>
+    ecs.updateByHand("web", { networkConfiguration: { awsvpcConfiguration: { subnets } } });
+  const program = web({ ...args, networkConfiguration: { subnets: ["subnet-c"] } });
+  await stack.deploy(web(args));
+  ecs.changeTaskDefinition(v1, { tasks: "missing image" });
+  moveTo(["subnet-c"]);
+  await stack.refresh();
+  await clock.sleep(60_000);
+  ecs.changeTaskDefinition(v1, { tasks: "healthy" });
+  const match = ({ forceNewDeployment }: any) => {
+    if (forceNewDeployment) moveTo(args.networkConfiguration.subnets);
+    return false;
+  };
+  aws.faults.add({ operation: "UpdateService", kind: DENIED, match });
+  expect((await stack.up(program)).errors).toContain("lost some of the program's settings");
+  aws.faults.clear();
+  await stack.deploy(program);
+  expect(ecs.service("web").networkConfiguration.awsvpcConfiguration.subnets).toEqual(["subnet-c"]);
 });
 
 test("adopting a service that matches does not wait with `waitForSteadyState: false`", async () => {

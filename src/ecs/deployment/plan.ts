@@ -138,7 +138,7 @@ function stepFor(next: "follow" | "deploy" | "restart", wanted: Wanted, service:
     return { key: "follow", step: { action: "follow" }, says: "follow the rollout to its end" };
   }
   const { target, iamPropagationTimeout } = wanted;
-  const { change, shows } = next === "restart" ? forced(wanted.update) : wanted.update!;
+  const { change, shows } = next === "restart" ? forced(wanted) : wanted.update!;
   const deployments = service?.deployments?.map(({ id }) => id) ?? [];
   return {
     key: "update",
@@ -148,9 +148,10 @@ function stepFor(next: "follow" | "deploy" | "restart", wanted: Wanted, service:
   };
 }
 
-function forced({ change, shows, deploys }: Update = { change: {}, shows: [], deploys: false }): Update {
+function forced({ update, restartsWith }: Wanted): Update {
+  const { change, shows = [], deploys } = update ?? {};
   return {
-    change: { ...change, forceNewDeployment: true },
+    change: { ...(restartsWith && { taskDefinition: restartsWith }), ...change, forceNewDeployment: true },
     shows: deploys ? shows : [...shows, "start a new deployment"],
     deploys: true,
   };

@@ -22,6 +22,8 @@ export interface Wanted extends Terms {
   isAsked: boolean;
   /** What brings the service into line, if anything has to. */
   update?: Update;
+  /** The task definition that a restart names, since ECS may roll back just before the call. */
+  restartsWith?: string;
   /** The last run's update may have landed, and a read may not show that yet. */
   isInDoubt?: boolean;
   /** Another resource updates the service, and may have done so a moment ago. */
@@ -95,6 +97,8 @@ export interface Attempt {
   deployment?: string;
   /** That one failed, or could not start its tasks, so trying again takes a new deployment. */
   stuck?: true;
+  /** That one had all the program's settings, so those that a rollback has taken away since are sent again. */
+  asDeclared?: true;
   /** It ended before anything reached ECS. */
   unsent?: true;
 }

@@ -57,6 +57,7 @@ export function wantedOf(goal: Goal, service: Service): Deployment.Wanted {
   return {
     ...wanted,
     hasOwner: true,
+    restartsWith: taskDefinition,
     update: wanted.isPrimary ? undefined : update,
     check: verify === false ? undefined : { subject: subjectOf(service, taskDefinition), onFailure },
   };

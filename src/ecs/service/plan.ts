@@ -38,12 +38,12 @@ export function creationOf(goal: Goal, { replacedCount }: Seen): CreateStep {
 }
 
 function planPresence(goal: Goal, state: State, seen: Seen): Plan<Step> {
-  const { reply, watch } = state.progress ?? {};
+  const { reply, watch, confirmed } = state.progress ?? {};
   if (!goal.prior && !reply) return planCreate(goal, seen);
   if (!seen.service && !seen.isUnread && (watch || !reply)) return whileAbsent(goal, state, seen);
   if (!reply && !watch) return planUpdate(goal, state, seen);
   return planOf<Step>(
-    reply && unmetByReply(goal, reply),
+    reply && unmetByReply(goal, reply, confirmed),
     planDeployment(wantedOf(goal, state, seen), historyOf(state), seen),
   );
 }

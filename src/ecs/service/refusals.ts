@@ -3,6 +3,7 @@ import { planOf, type Blocked, type Plan } from "../../reconcile/plan";
 import { parseId } from "../names";
 import { controllerOf, hasOwnRole } from "./args";
 import { DEPLOYED, type FieldName } from "./fields";
+import { deploysAsDeclared } from "./state";
 import type { Goal } from "./types";
 
 /** What ECS is certain to refuse in this update. `conflicts` has what it refuses of any service. */
@@ -52,11 +53,17 @@ export function refusals(
 }
 
 /** What ECS has accepted, and yet not done. */
-export function unmetByReply(goal: Goal, reply: Service): Plan<never> {
+export function unmetByReply(goal: Goal, reply: Service, confirmed: Service | undefined): Plan<never> {
   const { args, changed } = goal;
   const clearsNetwork = changed.has("networkConfiguration") && !args.networkConfiguration;
+  const wasOvertaken = confirmed && deploysAsDeclared(goal, confirmed) && !deploysAsDeclared(goal, reply);
   return planOf(
     otherLaunchType(goal, reply),
+    wasOvertaken && {
+      kind: "blocked",
+      summary: "The service lost some of the program's settings just before the update, as in a rollback.",
+      hint: "Run `pulumi up` again to deploy them.",
+    },
     clearsNetwork &&
       reply.networkConfiguration?.awsvpcConfiguration && {
         kind: "blocked",

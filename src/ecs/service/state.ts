@@ -8,6 +8,7 @@ import { shortName } from "../names";
 import { optionsOf } from "../options";
 import { fromTagList } from "../plain";
 import { isDaemon, type Args } from "./args";
+import { DEPLOYED, matches, type FieldName } from "./fields";
 import type { Goal, Outcome, Seen, State, Step } from "./types";
 
 export type Types = { args: Args; state: State; seen: Seen; step: Step; outcome: Outcome };
@@ -46,6 +47,15 @@ export function termsOf(goal: Goal): Terms {
 /** Whether the service has yet to be made, as far as the resource knows. */
 export function isUnmade({ prior }: Goal, { creating, progress }: State): boolean {
   return creating ?? (!prior && !progress?.reply);
+}
+
+/** The settings of a deployment that the program answers for. */
+export function deployedFields({ ignored }: Goal): FieldName[] {
+  return DEPLOYED.filter((name) => !ignored.has(name));
+}
+
+export function deploysAsDeclared(goal: Goal, service: Service): boolean {
+  return matches(service, goal.args, deployedFields(goal));
 }
 
 export function isMarkedBy(marker: string, service: Service): boolean {
@@ -88,9 +98,17 @@ function did(goal: Goal, state: State, result: Result<Step, Outcome>): State {
     default: {
       const movesCapacity = step.action === "update" && "capacityProviderStrategy" in step.change;
       const launchType = (movesCapacity && state.progress?.read?.launchType) || state.launchType;
-      return withHistory({ ...state, launchType }, afterStep(termsOf(goal), historyOf(state), { ...result, step }));
+      const history = afterStep(termsOf(goal), historyOf(state), { ...result, step });
+      return noteIfAsDeclared(goal, withHistory({ ...state, launchType }, history));
     }
   }
+}
+
+function noteIfAsDeclared(goal: Goal, state: State): State {
+  const { watch, confirmed } = state.progress ?? {};
+  if (!watch?.deployment) return state;
+  const asDeclared = [watch.start, confirmed].some((service) => service && deploysAsDeclared(goal, service));
+  return { ...state, rollout: { ...state.rollout, asDeclared: asDeclared || undefined } };
 }
 
 /** What state says of the service once it is known to be the resource's. */

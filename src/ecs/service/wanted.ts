@@ -8,7 +8,7 @@ import { primaryOf } from "../services";
 import { controllerOf, hasOwnRole, isDaemon } from "./args";
 import { controllerAllows, DEPLOYED, differing, matches, sentAlongside, UPDATABLE, updateRequest } from "./fields";
 import type { FieldName } from "./fields";
-import { historyOf, termsOf } from "./state";
+import { deployedFields, historyOf, termsOf } from "./state";
 import type { Goal, Seen, State } from "./types";
 
 /** What the program asks of a service that exists, in the deployment planner's terms. */
@@ -37,6 +37,7 @@ export function wantedOf(goal: Goal, state: State, seen: Seen): Wanted & { field
     // An adopted service may be in the middle of a rollout, such as that of the interrupted run that made it.
     isAsked: update !== undefined || isInDoubt || isCreate,
     isInDoubt,
+    restartsWith: ignored.has("taskDefinition") || isBehind("taskDefinition") ? undefined : service?.taskDefinition,
     check: checkOf(goal, tasks, service),
   };
 }
@@ -68,9 +69,15 @@ function fieldsToSend(goal: Goal, state: State, service: Service | undefined): F
   return UPDATABLE.filter((name) => {
     if (unknown.has(name)) return true;
     if (name === "desiredCount" && (args.desiredCount === undefined || isDaemon(args))) return false;
-    if (!changed.has(name)) return false;
+    if (!changed.has(name)) return wasTakenAway(goal, state, service, name);
     return fresh.includes(name) || (isResumed(goal, state) && isWorthResending(goal, service, name));
   });
+}
+
+/** State may have had the value before its deployment failed, as after a refresh, and then shows no change. */
+function wasTakenAway(goal: Goal, state: State, service: Service | undefined, name: FieldName): boolean {
+  if (!service || !isResumed(goal, state) || !state.rollout?.asDeclared) return false;
+  return deployedFields(goal).includes(name) && !matches(service, goal.args, [name]);
 }
 
 /** After a write that may have landed, state can be wrong about a field. But ECS refuses some even when unchanged. */
