@@ -275,6 +275,7 @@ test("a deleted service is a warning, then a failure, and leaves state in a refr
   const { ecs, stack, rollout, v1, v2 } = await start();
   ecs.deleteByHand("web");
   expect((await stack.deploy(rollout(v1))).warnings).toContain("no longer there");
+  await stack.deploy(rollout(v1, { logLines: 3 }));
   expect((await stack.up(rollout(v2))).errors).toContain("The service does not exist.");
   expect((await stack.refresh()).changes).toEqual({ web: "delete" });
 });

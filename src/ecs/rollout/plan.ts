@@ -23,8 +23,8 @@ export interface Seen extends Deployment.Seen {
 export function plan(goal: Goal, state: Deployment.History, seen: Seen): Plan<Deployment.Step> {
   const { service, isUnread, forecast } = seen;
   if (goal.intent !== "present" || isUnread) return [];
-  // Of a service that was deleted, the life cycle warns. Only work that is asked for or has begun needs it.
-  if (!service) return isAsked(goal) || state.progress ? [whileAbsent(goal)] : [];
+  // Of a service that was deleted, the life cycle warns. It is needed only if it is asked for, or was just there.
+  if (!service) return isAsked(goal) || state.progress?.read ? [whileAbsent(goal)] : [];
 
   const wanted = wantedOf(goal, latestOf(state, seen)!);
   // A controller that rolls back makes another task set the primary one, and that one's health proves nothing.

@@ -113,7 +113,8 @@ function planUnmark({ resumed, marker }: Goal, service: Service | undefined): Pl
 
 function whileAbsent(goal: Goal, state: State, seen: Seen): Plan<Step> {
   // A plain `up` leaves a service that someone deleted alone, and the life cycle warns of it.
-  if (goal.changed.size === 0 && !state.progress) return [];
+  const isAsked = goal.isCreate || goal.resumed || goal.changed.size > 0;
+  if (!isAsked && !state.progress?.read) return [];
   const isStrangers = !seen.isOurs && isActive(seen.named);
   if (isUnmade(goal, state) && !isStrangers) return planCreate(goal, seen);
 
