@@ -44,7 +44,7 @@ export async function verify(aws: Aws, subject: Subject, onFailure: "block" | "w
 }
 
 /** For the start of a write: throws if a check fails. */
-export async function enforceChecks(aws: Aws, subject: Subject, onFailure: "block" | "warn" = "block"): Promise<void> {
+export async function enforceChecks(aws: Aws, subject: Subject, onFailure: "block" | "warn"): Promise<void> {
   const remarks = await verify(aws, subject, onFailure);
   new Printer(aws.report).print(remarks);
   refuseIfBlocked(remarks.filter((remark) => remark.kind === "blocked"));

@@ -1,17 +1,15 @@
 import type { Service } from "@aws-sdk/client-ecs";
 import type { Aws } from "../../aws/client/aws";
-import { refuseIfBlocked } from "../../reconcile/loop";
-import { Printer } from "../../reconcile/print";
 import { updateService } from "../api/update";
 import { delaysOfWrite } from "../api/write-errors";
-import { verify } from "../checks";
+import { enforceChecks } from "../checks";
 import { primaryOf } from "../services";
-import type { Check, Outcome, Step, UpdateStep } from "./types";
+import type { Outcome, Step, UpdateStep } from "./types";
 
 export async function runDeployment(step: Step, aws: Aws): Promise<Outcome> {
   switch (step.action) {
     case "check":
-      await enforce(aws, step);
+      await enforceChecks(aws, step.subject, step.onFailure);
       return {};
     case "confirm":
       return { reply: await updateService(aws, step.target) };
@@ -20,13 +18,6 @@ export async function runDeployment(step: Step, aws: Aws): Promise<Outcome> {
     case "follow":
       return {};
   }
-}
-
-/** Throws if a check blocks the deployment. */
-export async function enforce(aws: Aws, { subject, onFailure }: Check): Promise<void> {
-  const remarks = await verify(aws, subject, onFailure);
-  new Printer(aws.report).print(remarks);
-  refuseIfBlocked(remarks.filter((remark) => remark.kind === "blocked"));
 }
 
 function update(aws: Aws, { target, change, deployments, iamPropagationTimeout }: UpdateStep): Promise<Service> {

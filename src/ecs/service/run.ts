@@ -9,7 +9,8 @@ import { SECOND } from "../../reconcile/time/duration";
 import type { RetryPolicy } from "../../reconcile/time/retry";
 import { complete, describeService } from "../api/describe";
 import { delaysOfWrite, isNameTaken } from "../api/write-errors";
-import { enforce, runDeployment } from "../deployment/run";
+import { enforceChecks } from "../checks";
+import { runDeployment } from "../deployment/run";
 import { pruned, toTagList } from "../plain";
 import { isActive } from "../services";
 import { noteCount, noteDeleted } from "../api/deleted";
@@ -45,7 +46,7 @@ export async function run(step: Step, aws: Aws): Promise<Outcome> {
 
 async function create(aws: Aws, step: CreateStep): Promise<Outcome> {
   const { args, check, marker } = step;
-  if (check) await enforce(aws, check);
+  if (check) await enforceChecks(aws, check.subject, check.onFailure);
   const sendWith = async (tags: Tags = {}): Promise<Outcome> => ({
     reply: await sendCreate(aws, step, tags),
     isMarked: MARKER_KEY in tags,
