@@ -35,6 +35,12 @@ const PLANNERS = [
   "settings",
   "model/*",
 ];
+/** The modules that the ECS planners are made of. */
+const ECS_PLANNERS = [
+  "services",
+  "deployment/watch/{events,records,status,watch}",
+  "service/{wanted,capacity,notices,refusals,read}",
+];
 const PURE = "A planner is a pure function: it neither reads, writes, waits nor tells the time.";
 const CLIENTS_AND_CLOCKS = ["**/aws/client/*", "**/time/clock", "**/time/deadline", "**/time/retry", "**/context"];
 const READS_AND_WRITES = ["observe", "run", "coordinator", "queue", "listing", "existence", "labels"].map(
@@ -74,7 +80,10 @@ module.exports = defineConfig(
   { files: ["src/**"], ignores: ["src/pulumi/**"], rules: mayNotImport("@pulumi/*") },
   { files: ["src/reconcile/**"], rules: mayNotImport("@pulumi/*", "@aws-sdk/*", "@smithy/*") },
   {
-    files: PLANNERS.map((pattern) => `src/{ssoadmin,ecs}/**/${pattern}.ts`),
+    files: [
+      ...PLANNERS.map((pattern) => `src/{ssoadmin,ecs}/**/${pattern}.ts`),
+      ...ECS_PLANNERS.map((pattern) => `src/ecs/${pattern}.ts`),
+    ],
     rules: {
       "@typescript-eslint/no-restricted-imports": [
         "error",
