@@ -73,18 +73,27 @@ describe.each(READINGS)("under the %s readings", (_, readings) => {
     ).toEqual([]);
   });
 
-  test("a rollback that the service's own resource has waited through is deployed once more, and fails", async () => {
-    const { aws, clock, stack, rollout, release, v1 } = await start(readings, breaker(true));
+  test("a rollback that the service's own resource has waited through fails with no write, and the next run deploys", async () => {
+    const { aws, clock, ecs, stack, rollout, release, v1 } = await start(readings, breaker(true));
     const broken = release({ tasks: "exits" });
     await clock.sleep(60_000);
     const { errors } = await stack.up(rollout(broken));
     expect(errors).toMatch(/of web:3 failed, and ECS rolled back to web:1[^]*tasks stopped: .*exit code 1/);
-    expect(aws.writes()).toMatchObject([{ operation: "UpdateService", input: { taskDefinition: broken } }]);
-    expect(stack.outputs("web").taskDefinition).toBe(v1);
+    expect([aws.writes(), stack.outputs("web").taskDefinition]).toEqual([[], v1]);
+    ecs.changeTaskDefinition(broken, { tasks: "healthy" });
+    await stack.deploy(rollout(broken));
+    expect(ecs.running("web")).toEqual([broken, broken]);
+  });
+
+  test("a failing deployment that the circuit breaker will roll back is not started anew", async () => {
+    const { aws, clock, ecs, stack, rollout, release } = await start(readings, breaker(true));
+    const broken = release({ tasks: "missing image" });
+    while (!ecs.service("web").deployments[0].failedTasks) await clock.sleep(200);
+    expect((await stack.up(rollout(broken))).errors).toContain("of web:3 failed, and ECS rolled back to web:1");
+    expect(aws.writes()).toEqual([]);
   });
 
   test.each([
-    ["rolled back", breaker(true)],
     ["failed", breaker(false)],
     ["keeps failing", {}],
   ])("one run is enough after a cancelled one whose deployment %s", async (_, settings) => {

@@ -74,10 +74,14 @@ describe("the next deployment", () => {
     expect(nextDeployment(wanting(live, more), history, { at: 0, service: live })).toBe(next);
   });
 
-  test("is one more of a revision that was rolled back, however long ago", () => {
-    const live = service(deployment(1));
-    for (const at of [0, 86_400 * SECOND])
-      expect(nextDeployment(wanting(live), {}, { at, service: live, wasRolledBack: true })).toBe("deploy");
+  test.each<[string, Partial<Wanted>, History, Next]>([
+    ["the program has just asked for it", ASKED, {}, "follow"],
+    ["a run has reported that", ASKED, failed, "deploy"],
+    ["a run has reported only an earlier one", ASKED, { pending: { deployment: "ecs-svc/0" } }, "follow"],
+    ["the program is unchanged", {}, {}, "deploy"],
+  ])("where the owner's deployment was rolled back, and %s", (_, more, history, next) => {
+    const seen = { at: 0, service: service(deployment(1)), rolledBack: deployment(2, FAILED) };
+    expect(nextDeployment(wanting(seen.service, { hasOwner: true, ...more }), history, seen)).toBe(next);
   });
 });
 

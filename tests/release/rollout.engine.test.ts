@@ -34,7 +34,7 @@ test("a Rollout beside an @pulumi/aws service deploys the revision again that th
   expect(aws.writes()).toEqual([]);
 
   ecs.changeTaskDefinition(broken, { tasks: "healthy" });
-  expect((await project.preview().ok()).output).toMatch(/deploys it again[^]*1 to update/);
+  expect((await project.preview().ok()).output).toMatch(/was rolled back[^]*deploy web:2 over web:1[^]*1 to update/);
   await project.up().ok();
   expect([project.outputs().running, ...ecs.running("web")]).toEqual([broken, broken]);
   expect(project.upstreamCalls().map(({ operation }) => operation)).toEqual(["create", "update"]);

@@ -1,4 +1,4 @@
-import type { Service } from "@aws-sdk/client-ecs";
+import type { Deployment, Service } from "@aws-sdk/client-ecs";
 import type { Aws } from "../../aws/client/aws";
 import type { Reader } from "../../aws/client/reader";
 import { AwsError } from "../../aws/errors";
@@ -34,25 +34,32 @@ export async function observeDeployment(
   return { at: aws.deadline.clock.now(), service, evidence };
 }
 
-/** Whether the service's latest deployment was of that revision, and was rolled back. */
-export async function wasRolledBack(aws: Aws, target: Target, service: Service, revision: string): Promise<boolean> {
+/** The service's latest deployment, if it was of that revision and was rolled back. */
+export async function findRolledBack(
+  aws: Aws,
+  target: Target,
+  service: Service,
+  revision: string,
+): Promise<Deployment | undefined> {
   const primary = primaryOf(service);
-  const isListed = service.deployments?.some((each) => each.rolloutState === "FAILED" && revisionOf(each) === revision);
-  if (isListed && isRevived(primary)) return true;
+  const listed = service.deployments?.find((each) => each.rolloutState === "FAILED" && revisionOf(each) === revision);
+  if (listed && isRevived(primary)) return listed;
 
   // The failed deployment soon leaves the service's list, and then only its record tells of it.
   try {
     const records = await listRecords(aws, target, primary?.createdAt);
     const [latest] = records.sort((a, b) => Number(b.createdAt) - Number(a.createdAt));
     const arn = latest?.targetServiceRevisionArn;
-    if (!arn || !isRollback(latest)) return false;
+    if (!arn || !isRollback(latest)) return undefined;
     const { serviceRevisions } = await aws
       .withTimeout(10 * SECOND)
       .read("ecs", "DescribeServiceRevisions", { serviceRevisionArns: [arn] });
-    return shortName(serviceRevisions?.[0]?.taskDefinition ?? "") === revision;
+    const taskDefinition = serviceRevisions?.[0]?.taskDefinition;
+    if (shortName(taskDefinition ?? "") !== revision) return undefined;
+    return { id: `ecs-svc/${shortName(arn)}`, taskDefinition, createdAt: latest.createdAt, rolloutState: "FAILED" };
   } catch (error) {
     // These permissions are optional. Without them, the revision that runs counts as someone's decision.
-    if (error instanceof AwsError && error.kind === "refused") return false;
+    if (error instanceof AwsError && error.kind === "refused") return undefined;
     throw error;
   }
 }

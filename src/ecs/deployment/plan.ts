@@ -6,7 +6,7 @@ import { familyOf, serviceLabel } from "../names";
 import { hasTaskSets, isRevived, primaryOf, revisionOf } from "../services";
 import { isOutdated, latestOf } from "./state";
 import type { Check, History, Seen, Step, Update, Wanted } from "./types";
-import { nameOf, verdictOf } from "./verdict";
+import { expectsRollback, nameOf, verdictOf } from "./verdict";
 
 export type Next = "done" | "follow" | "deploy" | "restart" | "superseded";
 
@@ -14,6 +14,7 @@ export type Next = "done" | "follow" | "deploy" | "restart" | "superseded";
  * What has to happen before there is a deployment to judge. The first line that applies wins.
  *
  *   the program does not ask, and no deployment of its own has gone wrong   done
+ *   ECS rolls back the owner's deployment, and no run has reported that     follow
  *   its own deployment gets nowhere                                         restart
  *   its last attempt failed, and someone has deployed another revision      superseded
  *   the service differs from the program                                    deploy
@@ -22,9 +23,10 @@ export type Next = "done" | "follow" | "deploy" | "restart" | "superseded";
 export function nextDeployment(wanted: Wanted, history: History, seen: Seen): Next {
   const service = latestOf(history, seen);
   const isOwn = service !== undefined && wanted.isPrimary;
-  if (!wanted.isAsked && !seen.wasRolledBack && !(isOwn && isUnfinished(history, service))) return "done";
+  if (!wanted.isAsked && !seen.rolledBack && !(isOwn && isUnfinished(history, service))) return "done";
+  if (service && isOwnersAttempt(wanted, history, service, seen)) return "follow";
   if (isOwn && isStalled(history, service)) return "restart";
-  if (service && !seen.wasRolledBack && isSuperseded(wanted, history, service)) return "superseded";
+  if (service && !seen.rolledBack && isSuperseded(wanted, history, service)) return "superseded";
   if (wanted.update) return "deploy";
   return wanted.waits ? "follow" : "done";
 }
@@ -60,6 +62,16 @@ export function planDeployment<Own = never>(
 /** The check that comes before the deployment that is about to start, if one is. */
 export function checkBefore(wanted: Wanted, next: Next): Check | undefined {
   return next === "restart" || (next === "deploy" && wanted.update?.deploys) ? wanted.check : undefined;
+}
+
+/**
+ * The service's own resource may have made this deployment a moment ago, so its end is this run's verdict. Another would
+ * put a bad revision on a service that has just recovered, or start the circuit breaker's count anew.
+ */
+function isOwnersAttempt(wanted: Wanted, { pending }: History, service: Service, { rolledBack }: Seen): boolean {
+  const deployment = rolledBack ?? (wanted.isPrimary && expectsRollback(service) ? primaryOf(service) : undefined);
+  if (!wanted.hasOwner || !wanted.isAsked || !deployment) return false;
+  return deployment.id !== pending?.deployment;
 }
 
 function isUnfinished(history: History, service: Service): boolean {
@@ -164,7 +176,10 @@ function standing(wanted: Wanted, history: History, seen: Seen, next: Next): Not
   const say = (revision: string, how: string): Note =>
     warning(`The deployment of ${revision} to the ${serviceLabel(wanted.target)} ${how}.`);
 
-  if (seen.wasRolledBack) return say(wanted.revision, "was rolled back");
+  if (seen.rolledBack) {
+    const andThen = next === "follow" ? ". This `pulumi up` fails with the cause, and the next deploys it again" : "";
+    return say(wanted.revision, `was rolled back${andThen}`);
+  }
   if (next === "restart") {
     return say(revisionOf(primary), primary?.rolloutState === "FAILED" ? "has failed" : "cannot start its tasks");
   }

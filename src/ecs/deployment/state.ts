@@ -3,7 +3,7 @@ import { mayHaveLanded, type Result } from "../../reconcile/resource";
 import { SECOND } from "../../reconcile/time/duration";
 import { primaryOf, revisionOf } from "../services";
 import type { Attempt, History, Outcome, Progress, Seen, Step, Terms } from "./types";
-import { watchAfter, watchOfDeployment, watchOfWrite } from "./watch/state";
+import { watchAfter, watchOfDeployment, watchOfRolledBack, watchOfWrite } from "./watch/state";
 import type { Watch } from "./watch/watch";
 
 /** AWS does not promise that its operations all round a timestamp alike. */
@@ -25,8 +25,8 @@ export function isHalfDone({ pending }: History): boolean {
 }
 
 export function afterSeeing(history: History, seen: Seen): History {
-  const { at, service, evidence } = seen;
-  const progress = { firstSeenAt: at, ...history.progress, read: service ?? history.progress?.read };
+  const { at, service, evidence, rolledBack } = seen;
+  const progress = { firstSeenAt: at, ...history.progress, read: service ?? history.progress?.read, rolledBack };
   if (!progress.watch || !service) return { ...history, progress };
   const pending = { ...history.pending, known: revisionsIn(service, history.pending?.known) };
   return watching({ ...history, pending, progress }, watchAfter(progress.watch, service, at, evidence));
@@ -34,7 +34,7 @@ export function afterSeeing(history: History, seen: Seen): History {
 
 export function afterStep(terms: Terms, history: History, result: Result<Step, Outcome>): History {
   const { step, outcome, failure } = result;
-  const { confirmed, read, watch } = history.progress!;
+  const { confirmed, read, rolledBack, watch } = history.progress!;
   const earlier = confirmed ?? read;
 
   switch (step.action) {
@@ -44,6 +44,7 @@ export function afterStep(terms: Terms, history: History, result: Result<Step, O
       if (!failure) return withProgress(history, { isChecked: true });
       return watch ? givenUp(history) : attempted(terms, history, earlier, "unsent");
     case "follow": {
+      if (rolledBack) return watching(attempted(terms, history, read), watchOfRolledBack(read!, rolledBack, terms));
       const isResumed = history.pending?.deployment === primaryOf(earlier!)?.id;
       return watching(attempted(terms, history, earlier), watchOfDeployment(earlier!, terms, isResumed));
     }

@@ -52,8 +52,8 @@ export interface Seen {
   service?: Service;
   /** For the deployment that is being watched. */
   evidence?: Evidence;
-  /** The service's latest deployment was of the wanted revision, and was rolled back. */
-  wasRolledBack?: boolean;
+  /** The service's latest deployment, if it was of the wanted revision and was rolled back. */
+  rolledBack?: Deployment;
 }
 
 export type Step =
@@ -61,7 +61,7 @@ export type Step =
   /** Asks ECS for the service's present state, with an update that changes nothing. */
   | { action: "confirm"; target: Target }
   | UpdateStep
-  /** Begins to watch the primary deployment, which is under way already. It calls nothing. */
+  /** Begins to watch the deployment that was rolled back, or else the primary one. It calls nothing. */
   | { action: "follow" };
 
 export interface UpdateStep {
@@ -108,6 +108,8 @@ export interface Progress {
   firstSeenAt: number;
   /** The latest read that found the service. */
   read?: Service;
+  /** `Seen.rolledBack` of that read. */
+  rolledBack?: Deployment;
   /** ECS's answer to the step `confirm`. */
   confirmed?: Service;
   isChecked?: boolean;

@@ -94,7 +94,7 @@ function failure(watch: Watch, service: Service): Verdict {
   };
 }
 
-function expectsRollback({ deploymentConfiguration = {}, deployments = [] }: Service): boolean {
+export function expectsRollback({ deploymentConfiguration = {}, deployments = [] }: Service): boolean {
   const { deploymentCircuitBreaker, alarms } = deploymentConfiguration;
   return deployments.length > 1 && [deploymentCircuitBreaker, alarms].some((each) => each?.enable && each.rollback);
 }

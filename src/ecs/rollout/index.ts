@@ -67,11 +67,11 @@ function label({ service, cluster }: Partial<Args>): string {
   return `the rollout of ${serviceLabel(isValid ? locate({ service: service!, cluster }) : {})}`;
 }
 
-function revisionToRecord({ args, prior, changed }: Goal, state: History, { service, wasRolledBack }: Seen): string {
+function revisionToRecord({ args, prior, changed }: Goal, state: History, { service, rolledBack }: Seen): string {
   const hasBegun = state.progress?.hasWritten || state.progress?.watch;
   // State must not come to hold a hotfix that has stopped the run, or the next run would deploy over it.
   if (prior && changed.has("taskDefinition") && !hasBegun) return prior.taskDefinition;
   // What a plain `up` is about to put right is no drift, and neither is what a stale read shows.
-  if (!service || wasRolledBack || (!hasBegun && isOutdated(state, service))) return args.taskDefinition;
+  if (!service || (rolledBack && !hasBegun) || (!hasBegun && isOutdated(state, service))) return args.taskDefinition;
   return (primaryOf(service) ?? primarySet(service))?.taskDefinition ?? args.taskDefinition;
 }

@@ -3,7 +3,7 @@ import type { Reader } from "../../aws/client/reader";
 import { Failure } from "../../reconcile/failure";
 import { describeService } from "../api/describe";
 import { verify } from "../checks";
-import { observeDeployment, readForVerdict, wasRolledBack } from "../deployment/observe";
+import { findRolledBack, observeDeployment, readForVerdict } from "../deployment/observe";
 import { checkBefore, nextDeployment } from "../deployment/plan";
 import { isOutdated } from "../deployment/state";
 import type { History } from "../deployment/types";
@@ -35,7 +35,7 @@ async function look(goal: Goal, state: History, aws: Aws): Promise<Seen> {
     return seen;
 
   const { isPrimary, revision } = wantedOf(goal, service);
-  return { ...seen, wasRolledBack: !isPrimary && (await wasRolledBack(aws, target, service, revision)) };
+  return { ...seen, rolledBack: isPrimary ? undefined : await findRolledBack(aws, target, service, revision) };
 }
 
 /** The service is looked up by the name in its ARN, which a stranger here may have as well. */

@@ -40,8 +40,17 @@ export function watchOfWrite(
 export function watchOfDeployment(service: Service, limits: Limits, isResumed: boolean): Watch {
   const watch = watchOfWrite(service, service, limits, { isResumed: true });
   if (isResumed || !watch.deployment) return watch;
-  const before = service.events?.filter(({ createdAt }) => Number(createdAt) < Number(watch.deployment?.createdAt));
-  return { ...watch, earlierEvents: before?.map(({ id }) => id) ?? [] };
+  return { ...watch, earlierEvents: eventsBefore(watch.deployment, service) };
+}
+
+/** Watches a deployment that has failed already, for its verdict and its diagnosis. */
+export function watchOfRolledBack(service: Service, deployment: Deployment, limits: Limits): Watch {
+  const watch = watchOfWrite(service, service, limits, { isResumed: true });
+  return { ...watch, deployment, isNew: true, isRolling: true, earlierEvents: eventsBefore(deployment, service) };
+}
+
+function eventsBefore(deployment: Deployment, { events = [] }: Service): Watch["earlierEvents"] {
+  return events.filter(({ createdAt }) => Number(createdAt) < Number(deployment.createdAt)).map(({ id }) => id);
 }
 
 /** The watch, with what one more read has shown. */
