@@ -124,6 +124,7 @@ async function converge(play: Play, turn: Turn): Promise<void> {
       errors.includes("maxRemovals") && exceedsMaxRemovals(run),
       editSets(() => ({ maxRemovals: undefined })),
     ],
+    ["unreportedRollback", blueprint.api.rollsBack && reportsUnseenRollback(run), {}],
     ["unresolvedArguments", !ok && removesBesideUnresolved(run), editSets(withPlainArguments)],
   ];
   for (const [stop, applies, wayOn] of waysOn) {
@@ -136,6 +137,15 @@ const withPlainArguments = ({ secret }: SetBlueprint) => ({
   late: undefined,
   secret: secret === "name" ? secret : undefined,
 });
+
+/** The run named a deployment of `api` that no earlier one did, and left the service on another revision. */
+function reportsUnseenRollback(run: Run) {
+  const [wanted, running] = [run.declared, first(run).facts].map((facts) => valueOf(facts, "api revision"));
+  const [deployment] = /^api.*\n.*\b(ecs-svc\/\d+)/m.exec(run.result.errors)?.slice(1) ?? [];
+  const hasDeployed = run.calls.some(({ input }) => input.service === "api" && input.taskDefinition);
+  if (!deployment || wanted === running || hasDeployed) return false;
+  return !run.earlier.some(({ result }) => !result.killed && result.errors.includes(deployment));
+}
 
 function exceedsMaxRemovals(run: Run) {
   return Object.values(run.program).some(({ owner, args: { maxRemovals }, facts }) => {

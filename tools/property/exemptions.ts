@@ -44,6 +44,7 @@ const STOPS = {
   needsAdoption: "The object exists, so the run asks for `adoptExisting`",
   needsRefresh: "AWS differs from state, so the run asks for `--refresh`",
   adoptionCannotReplace: "An adoption cannot change a launch type, so the run asks for the live one",
+  unreportedRollback: "No run saw a deployment's rollback, so a `Rollout` reports it before it deploys again",
   tooManyRemovals: "More would go than `maxRemovals` allows",
   unresolvedArguments: "A removal stops while a resource on the same set has unresolved arguments",
   brokenStrayReference: "A broken reference that is not the stack's needs its policy created",

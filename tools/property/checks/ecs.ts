@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { parse, SERVICES, valueOf, without, type Fact } from "../facts";
 import { problem } from "../judge";
 import type { Ownership } from "../ownership";
-import { first, isBrokenRevision, isWhollyGreen, last, resourcesOn, type Run } from "../run";
+import { first, isBrokenRevision, isWhollyGreen, last, resourcesOn, sent, type Run } from "../run";
 
 const countOf = (service: string, facts: Iterable<Fact>) => Number(valueOf(facts, `${service} count`) ?? NaN);
 
@@ -17,7 +17,9 @@ export function* tasksAreRunning(run: Run, ownership: Ownership) {
     if (!revision || differing.includes(service)) continue;
     const expected = Array(countOf(service, last(run).facts)).fill(revision);
     if (tasks[service]!.join() === expected.join()) continue;
-    const isLeftAlone = ownership.touched.has(service) && !result.changes[service] && !countOf(service, declared);
+    const onlyTags = sent(run, /^(Tag|Untag)Resource/) && !sent(run, /^(Create|Update)Service/);
+    const isLeftAlone =
+      ownership.touched.has(service) && (!result.changes[service] || onlyTags) && !countOf(service, declared);
     yield problem(`${service} runs [${tasks[service]}] instead of [${expected}]`, {
       failsOnlyWhenScaled: isLeftAlone && service === "web" && isBrokenRevision(`web revision ${revision}`),
     });
