@@ -14,7 +14,13 @@ import { isRollback } from "./watch/records";
  * Makes a read that shows whether a deployment has failed, which no budget may cut short. But a caller who is denied it
  * may still preview: the reader is told of the denial, and decides whether the command can go by state.
  */
-export async function readForVerdict<T>(reader: Reader, read: (aws: Aws) => Promise<T>): Promise<T | undefined> {
+export async function readForVerdict<T>(
+  { isCreate }: { isCreate: boolean },
+  reader: Reader,
+  read: (aws: Aws) => Promise<T>,
+): Promise<T | undefined> {
+  // A create that has yet to run is a change whatever ECS says.
+  if (isCreate) return reader.toPlan(read);
   try {
     return await read(reader.aws);
   } catch (error) {

@@ -1,4 +1,5 @@
 import type { Deployment, Service, UpdateServiceRequest } from "@aws-sdk/client-ecs";
+import type { Remark } from "../../reconcile/plan";
 import type { Subject } from "../checks/check";
 import type { Target } from "../services";
 import type { Evidence, Limits, Watch } from "./watch/watch";
@@ -50,6 +51,10 @@ export interface Seen {
   at: number;
   /** The service, if it is active and was read. */
   service?: Service;
+  /** The command did without the read, so state is all that is known. */
+  isUnread?: boolean;
+  /** What the checks have to say, ahead of the steps. */
+  forecast?: Remark[];
   /** For the deployment that is being watched. */
   evidence?: Evidence;
   /** The service's latest deployment, if it was of the wanted revision and was rolled back. */

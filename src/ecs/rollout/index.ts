@@ -5,13 +5,13 @@ import { diagnose } from "../deployment/diagnose";
 import { rollBack } from "../deployment/rollback";
 import { runDeployment } from "../deployment/run";
 import { afterSeeing, afterStep, afterSuccess, isOutdated } from "../deployment/state";
-import type { History, Outcome, Step } from "../deployment/types";
+import type { History, Outcome, Seen, Step } from "../deployment/types";
 import { parseId, serviceLabel, shortName } from "../names";
 import { optionsOf } from "../options";
 import { primaryOf, primarySet } from "../services";
 import { locate, schema, type Args } from "./args";
 import { observe } from "./observe";
-import { plan, termsOf, type Goal, type Seen } from "./plan";
+import { plan, termsOf, type Goal } from "./plan";
 
 /** Sees a revision through on a service that something else manages. It has no object in AWS, and deletes nothing. */
 export const rollout: AwsResource<{ args: Args; state: History; seen: Seen; step: Step; outcome: Outcome }> = {

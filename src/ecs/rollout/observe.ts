@@ -6,18 +6,16 @@ import { verify } from "../checks";
 import { findRolledBack, observeDeployment, readForVerdict } from "../deployment/observe";
 import { checkBefore, nextDeployment } from "../deployment/plan";
 import { isOutdated } from "../deployment/state";
-import type { History } from "../deployment/types";
+import type { History, Seen } from "../deployment/types";
 import { hasTaskSets, isActive } from "../services";
 import { locate } from "./args";
-import { wantedOf, type Goal, type Seen } from "./plan";
+import { wantedOf, type Goal } from "./plan";
 
 export async function observe(goal: Goal, state: History, reader: Reader): Promise<Seen> {
   const unread = { at: reader.aws.deadline.clock.now(), isUnread: true };
   if (goal.intent === "absent") return unread;
   refuseElsewhere(goal);
-  const read = (aws: Aws): Promise<Seen> => look(goal, state, aws);
-  // A create that has yet to run is a change whatever ECS says.
-  const seen = await (goal.isCreate ? reader.toPlan(read) : readForVerdict(reader, read));
+  const seen = await readForVerdict(goal, reader, (aws) => look(goal, state, aws));
   if (!seen?.service || goal.intent !== "present") return seen ?? unread;
 
   const wanted = wantedOf(goal, seen.service);

@@ -1,6 +1,6 @@
 import type { Service } from "@aws-sdk/client-ecs";
 import type { AwsGoal } from "../../aws/resource";
-import { planOf, type Plan, type Remark, type Wait } from "../../reconcile/plan";
+import { planOf, type Plan, type Wait } from "../../reconcile/plan";
 import { LAG } from "../../reconcile/time/lag";
 import { subjectOf } from "../checks/check";
 import { planDeployment } from "../deployment/plan";
@@ -13,14 +13,7 @@ import { locate, type Args } from "./args";
 
 export type Goal = AwsGoal<Args, Deployment.History>;
 
-export interface Seen extends Deployment.Seen {
-  /** The command did without the read, so state is all that is known. */
-  isUnread?: boolean;
-  /** What the checks have to say of the revision that is about to be deployed. */
-  forecast?: Remark[];
-}
-
-export function plan(goal: Goal, state: Deployment.History, seen: Seen): Plan<Deployment.Step> {
+export function plan(goal: Goal, state: Deployment.History, seen: Deployment.Seen): Plan<Deployment.Step> {
   const { service, isUnread, forecast } = seen;
   if (goal.intent !== "present" || isUnread) return [];
   // Of a service that was deleted, the life cycle warns. It is needed only if it is asked for, or was just there.

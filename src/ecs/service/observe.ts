@@ -20,9 +20,7 @@ export async function observe(goal: Goal, state: State, reader: Reader): Promise
 
 async function lookIfNamed(goal: Goal, state: State, reader: Reader): Promise<Seen | undefined> {
   if (goal.unknown.has("name") || goal.unknown.has("cluster")) return undefined;
-  const read = (aws: Aws): Promise<Seen> => look(goal, state, aws);
-  // A create that has yet to run is a change whatever ECS says.
-  return goal.isCreate ? reader.toPlan(read) : readForVerdict(reader, read);
+  return readForVerdict(goal, reader, (aws) => look(goal, state, aws));
 }
 
 async function look(goal: Goal, state: State, aws: Aws): Promise<Seen> {

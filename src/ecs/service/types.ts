@@ -1,7 +1,6 @@
 import type { Service } from "@aws-sdk/client-ecs";
 import type { AwsGoal } from "../../aws/resource";
 import type { Tags, TagState } from "../../aws/tags";
-import type { Remark } from "../../reconcile/plan";
 import type * as Deployment from "../deployment/types";
 import type { Target } from "../services";
 import type { Args } from "./args";
@@ -34,15 +33,11 @@ export interface Seen extends Deployment.Seen {
   named?: Service;
   /** False for a stranger's service, and for an earlier one that a stale read shows. */
   isOurs?: boolean;
-  /** The command did without the read, so state is all that is known. */
-  isUnread?: boolean;
   lacksCluster?: boolean;
   /** Where the program gives a bare family: the ARN of its latest revision, if that could be found out. */
   latestRevision?: string;
   /** In a replacement: the desired count of the service that is being replaced. */
   replacedCount?: number;
-  /** What the checks of the cluster, and of a revision that is about to be deployed, have to say. */
-  forecast?: Remark[];
 }
 
 export type Step =
