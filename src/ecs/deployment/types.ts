@@ -1,4 +1,5 @@
 import type { Deployment, Service, UpdateServiceRequest } from "@aws-sdk/client-ecs";
+import type { Remark } from "../../reconcile/plan";
 import type { Subject } from "../checks/check";
 import type { Target } from "../services";
 import type { Evidence, Limits, Watch } from "./watch/watch";
@@ -22,6 +23,8 @@ export interface Wanted extends Terms {
   isAsked: boolean;
   /** What brings the service into line, if anything has to. */
   update?: Update;
+  /** The task definition that a restart names, since ECS may roll back just before the call. */
+  restartsWith?: string;
   /** The last run's update may have landed, and a read may not show that yet. */
   isInDoubt?: boolean;
   /** Another resource updates the service, and may have done so a moment ago. */
@@ -48,10 +51,14 @@ export interface Seen {
   at: number;
   /** The service, if it is active and was read. */
   service?: Service;
+  /** The command did without the read, so state is all that is known. */
+  isUnread?: boolean;
+  /** What the checks have to say, ahead of the steps. */
+  forecast?: Remark[];
   /** For the deployment that is being watched. */
   evidence?: Evidence;
-  /** The service's latest deployment was of the wanted revision, and was rolled back. */
-  wasRolledBack?: boolean;
+  /** The service's latest deployment, if it was of the wanted revision and was rolled back. */
+  rolledBack?: Deployment;
 }
 
 export type Step =
@@ -59,7 +66,7 @@ export type Step =
   /** Asks ECS for the service's present state, with an update that changes nothing. */
   | { action: "confirm"; target: Target }
   | UpdateStep
-  /** Begins to watch the primary deployment, which is under way already. It calls nothing. */
+  /** Begins to watch the deployment that was rolled back, or else the primary one. It calls nothing. */
   | { action: "follow" };
 
 export interface UpdateStep {
@@ -95,6 +102,8 @@ export interface Attempt {
   deployment?: string;
   /** That one failed, or could not start its tasks, so trying again takes a new deployment. */
   stuck?: true;
+  /** That one had all the program's settings, so those that a rollback has taken away since are sent again. */
+  asDeclared?: true;
   /** It ended before anything reached ECS. */
   unsent?: true;
 }
@@ -104,6 +113,8 @@ export interface Progress {
   firstSeenAt: number;
   /** The latest read that found the service. */
   read?: Service;
+  /** `Seen.rolledBack` of that read. */
+  rolledBack?: Deployment;
   /** ECS's answer to the step `confirm`. */
   confirmed?: Service;
   isChecked?: boolean;

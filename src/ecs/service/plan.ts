@@ -38,12 +38,12 @@ export function creationOf(goal: Goal, { replacedCount }: Seen): CreateStep {
 }
 
 function planPresence(goal: Goal, state: State, seen: Seen): Plan<Step> {
-  const { reply, watch } = state.progress ?? {};
+  const { reply, watch, confirmed } = state.progress ?? {};
   if (!goal.prior && !reply) return planCreate(goal, seen);
   if (!seen.service && !seen.isUnread && (watch || !reply)) return whileAbsent(goal, state, seen);
   if (!reply && !watch) return planUpdate(goal, state, seen);
   return planOf<Step>(
-    reply && unmetByReply(goal, reply),
+    reply && unmetByReply(goal, reply, confirmed),
     planDeployment(wantedOf(goal, state, seen), historyOf(state), seen),
   );
 }
@@ -113,7 +113,8 @@ function planUnmark({ resumed, marker }: Goal, service: Service | undefined): Pl
 
 function whileAbsent(goal: Goal, state: State, seen: Seen): Plan<Step> {
   // A plain `up` leaves a service that someone deleted alone, and the life cycle warns of it.
-  if (goal.changed.size === 0 && !state.progress) return [];
+  const isAsked = goal.isCreate || goal.resumed || goal.changed.size > 0;
+  if (!isAsked && !state.progress?.read) return [];
   const isStrangers = !seen.isOurs && isActive(seen.named);
   if (isUnmade(goal, state) && !isStrangers) return planCreate(goal, seen);
 
