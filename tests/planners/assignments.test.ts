@@ -3,7 +3,8 @@ import { planAssignments } from "../../src/ssoadmin/assignments/plan";
 import { recordAssignments } from "../../src/ssoadmin/assignments/state";
 import { declarationsOf } from "../../src/ssoadmin/assignments/targets";
 import { AssignmentSet, toGrants } from "../../src/ssoadmin/model/assignment";
-import { scopes, unresolvedDeclarations } from "../../src/ssoadmin/model/declarations";
+import { policyDeclarations, scopes, unresolvedDeclarations } from "../../src/ssoadmin/model/declarations";
+import { boundary } from "../../src/ssoadmin/model/policy-kinds";
 import { declared, FACTS, outline, SET, type Other } from "./arrange";
 
 /** `a1` is the group `a` in the account `1`. */
@@ -108,7 +109,10 @@ test.each<[string, object, unknown[]]>([
   ],
   [
     "nothing is granted after a limit has failed",
-    { wants: "a1", seen: { set: { ...FACTS, missingLimit: "the boundary" } } },
+    {
+      wants: "a1",
+      others: [["boundary", "failed", policyDeclarations(SET, boundary, [{ managedPolicyArn: "b" }], false)]],
+    },
     ["stop"],
   ],
 ])("%s", (_, given, expected) => {

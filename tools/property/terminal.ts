@@ -97,7 +97,9 @@ function withoutMeaning(program: Declarations) {
 function faultOf({ kind, on, when, skip, times }: Trouble): FaultSpec {
   const pattern = new RegExp(`^(${on})`);
   const where = { skip, match: (_: unknown, { operation }: Call) => pattern.test(operation) };
-  if (kind !== "denied") return { ...where, kind, when, times };
+  // A call that AWS has throttled or refused has had no effect.
+  if (kind !== "denied")
+    return { ...where, kind, when: kind === "throttle" || kind === "conflict" ? "before" : when, times };
   return { ...where, kind: { type: "AccessDeniedException", message: "Not today" }, times: times > 1 ? Infinity : 1 };
 }
 

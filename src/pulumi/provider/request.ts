@@ -191,7 +191,8 @@ export class Request {
     return action === "delete" ? "delete" : "write";
   }
 
-  private get secret(): Set<string> {
+  /** The arguments that hold a secret, or did. */
+  get secret(): Set<string> {
     return new Set([this.inputs, this.olds].flatMap(secretKeys));
   }
 

@@ -7,6 +7,7 @@ import { OwnedAssignments } from "../model/owned-assignments";
 import { brokenReferences, droppedUnresolved, isLimitPending } from "../model/references";
 import { missingSet, withoutLimit, type SetFacts } from "../model/set";
 import { clearTheWay } from "../policies/plan";
+import { provisionStep } from "../provisioning/plan";
 import { differenceOf, isListed, revocations, type Difference } from "./difference";
 import * as words from "./notes";
 import { accountsAtRisk, rolesAfter, type Roles } from "./roles";
@@ -34,8 +35,9 @@ export function planAssignments(goal: Goal, state: State, seen: Seen | undefined
     intent !== "absent" && words.guardRemovals(goal, labels, revocations(seen, [...remove, ...disputed])),
     held([
       ...unblock(setArn, state, seen, others),
+      ...afterDetach(goal, state, seen, others),
       ...access(setArn, seen, difference, roles, others),
-      ...completeRoles(goal, state, seen, [...difference.add, ...roles.kept.map(({ by }) => by)]),
+      ...completeRoles(goal, state, seen, [...difference.add, ...roles.kept.map(({ by }) => by)], others),
       ...ownership(setArn, seen, difference, others),
     ]),
     intent === "absent" &&
@@ -85,9 +87,10 @@ function access(
   };
 
   const forOthers = kept.flatMap(({ by, isForOther }) => (isForOther ? by : []));
-  if (set.missingLimit && add.length + forOthers.length > 0) {
+  const unlimited = withoutLimit(setArn, others);
+  if (unlimited && add.length + forOthers.length > 0) {
     const free = remove.filter((each) => !keepers.has(keyOf(each)) && !postponed.has(each));
-    return planOf(steps(words.accessHeading(labels, [], free), free.map(unassign)), withoutLimit(set.missingLimit));
+    return planOf(steps(words.accessHeading(labels, [], free), free.map(unassign)), unlimited);
   }
   return planOf(
     steps(
@@ -104,7 +107,13 @@ function access(
 }
 
 /** Provisions the accounts whose role is older than their assignment, unless the resource no longer needs it there. */
-function completeRoles({ args }: Goal, state: State, seen: Seen, assigning: Assignment[]): Plan<Step> {
+function completeRoles(
+  { args }: Goal,
+  state: State,
+  seen: Seen,
+  assigning: Assignment[],
+  others: Declared,
+): Plan<Step> {
   const { set, labels, skipped, targets, leftoverRoles = [] } = seen;
   const due = [
     ...leftoverRoles.filter((id) => assigning.some(({ accountId }) => accountId === id)),
@@ -118,13 +127,13 @@ function completeRoles({ args }: Goal, state: State, seen: Seen, assigning: Assi
       const account = labels.account(accountId);
       return {
         key: `provision ${accountId} after ${set.edits} edits`,
-        step: { op: "provision", setArn: args.permissionSetArn, accountId, account },
+        step: { op: "complete role", setArn: args.permissionSetArn, accountId, account },
         says: `complete the role that a failed assignment left in ${account}`,
         after: assigning.filter((each) => each.accountId === accountId).map((each) => keyOfAssign(set, each)),
         final: true,
       };
     });
-  return planOf(!set.missingLimit && steps(undefined, planned));
+  return planOf(!withoutLimit(args.permissionSetArn, others) && steps(undefined, planned));
 }
 
 /** One that AWS has failed is tried again once the set has changed. */
@@ -183,6 +192,17 @@ function unblock(setArn: string, { progress }: State, { set, limits }: Seen, oth
   const summary = `The program has dropped "${name}", which may hold that reference, and Pulumi deletes nothing after a failure.`;
   const hint = `Run \`pulumi up --target '**::${name}'\`, then \`pulumi up\`.`;
   return name ? [{ kind: "blocked", summary, hint, last: true }] : [];
+}
+
+/** The other accounts still have the reference that it has detached, and its attachment's delete may never come. */
+function afterDetach({ args, settings }: Goal, { owed }: State, { set }: Seen, others: Declared): Plan<Step> {
+  if (!owed) return [];
+  const goal = {
+    setArn: args.permissionSetArn,
+    ignoreAccountIds: settings.ignoreAccountIds,
+    manner: "strict",
+  } as const;
+  return planOf(steps(undefined, { ...provisionStep(goal, {}, set, others, "new change"), final: true }));
 }
 
 /** The engine deletes what a replacement replaces without asking for a plan, so this is the place to show that. */

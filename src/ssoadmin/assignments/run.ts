@@ -11,6 +11,7 @@ import { requestAssignment, requestRemoval } from "../api/requests";
 import { keyOf, type Assignment } from "../model/assignment";
 import { detach } from "../policies/run";
 import { coordinatorOf, type Coordinator } from "../provisioning/coordinator";
+import { provision } from "../provisioning/run";
 import { readIsListed } from "./listing";
 import type { AssignStep, ProvisionAccountStep, RemoveStep, Step } from "./types";
 
@@ -36,7 +37,8 @@ const pendingOf = perAccount(() => new Map<string, Promise<void>>());
 export async function runAssignments(step: Step, aws: Aws): Promise<void> {
   if (step.op === "assign") await assign(aws, step);
   if (step.op === "remove") await unassign(aws, step);
-  if (step.op === "provision") await provisionAccount(aws, step);
+  if (step.op === "complete role") await provisionAccount(aws, step);
+  if (step.op === "provision") await provision(aws, step);
   if (step.op === "detach") await detach(aws, step);
 }
 

@@ -22,7 +22,7 @@ interface Args extends OnSet, Principal {
 }
 
 /** This is a stored format. With neither mark, the assignment exists. */
-interface SingleState extends Pick<State, "unprovisioned" | "progress"> {
+interface SingleState extends Pick<State, "unprovisioned" | "owed" | "progress"> {
   /** It is this resource's, and may not exist. */
   deferred?: true;
   /** It has not been made, as in an account that is closed or ignored. */
@@ -89,8 +89,13 @@ export const accountAssignment: AwsResource<Types> = {
 
   record(goal, state, event) {
     if (goal.intent === "as found") return state;
-    const { held, doubtful, unprovisioned, progress = {} } = recordAssignments(...asList(goal, state), event);
-    return { ...(!held?.length && (doubtful ? { deferred: true } : { unassigned: true })), unprovisioned, progress };
+    const { held, doubtful, unprovisioned, owed, progress = {} } = recordAssignments(...asList(goal, state), event);
+    return {
+      ...(!held?.length && (doubtful ? { deferred: true } : { unassigned: true })),
+      unprovisioned,
+      owed,
+      progress,
+    };
   },
 
   read(goal, _state, seen) {

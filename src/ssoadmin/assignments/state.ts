@@ -3,6 +3,7 @@ import { RequestFailedError } from "../api/request-failed-error";
 import { AssignmentSet, keyOf } from "../model/assignment";
 import { scopes, type AssignmentClaim } from "../model/declarations";
 import { OwnedAssignments } from "../model/owned-assignments";
+import { ProvisioningError } from "../provisioning/state";
 import type { AssignmentsTypes, Goal, Seen, State, Step } from "./types";
 
 export function recordAssignments(goal: Goal, state: State, event: Event<AssignmentsTypes>): State {
@@ -17,10 +18,19 @@ export function recordAssignments(goal: Goal, state: State, event: Event<Assignm
     const refused = event.results.flatMap(({ step, failure }) =>
       failure instanceof RequestFailedError
         ? { kind: failure.kind, policy: failure.policy, ...("assignment" in step && { assignment: step.assignment }) }
-        : [],
+        : failure instanceof ProvisioningError
+          ? failure.refusals
+          : [],
     );
+    const did = (op: Step["op"]): Result<Step, void>[] => event.results.filter(({ step }) => step.op === op);
+    const owed = did("detach").some(mayHaveLanded) || (state.owed && did("provision").every(({ failure }) => failure));
     const progress = { ...state.progress, refusals: [...refusals, ...refused] };
-    return { ...owned.toState(), unprovisioned: unprovisioned.size > 0 ? [...unprovisioned] : undefined, progress };
+    return {
+      ...owned.toState(),
+      unprovisioned: unprovisioned.size > 0 ? [...unprovisioned] : undefined,
+      owed: owed || undefined,
+      progress,
+    };
   }
 
   const setArn = goal.args.permissionSetArn;
@@ -54,8 +64,8 @@ function afterSeeing({ intent, args }: Goal, state: State, { drift, takenOver, t
 
 function note(owned: OwnedAssignments, unprovisioned: Set<string>, result: Result<Step, void>): void {
   const { step, failure } = result;
-  if (step.op === "provision" && !failure) unprovisioned.delete(step.accountId);
-  if (step.op === "provision" || step.op === "detach" || !mayHaveLanded(result)) return;
+  if (step.op === "complete role" && !failure) unprovisioned.delete(step.accountId);
+  if (!("assignment" in step) || !mayHaveLanded(result)) return;
   const { op, assignment } = step;
   if (op === "assign" && step.hasLeftoverRole) unprovisioned.add(assignment.accountId);
   if (op === "leave" || (op === "assign" && step.isForOther)) {

@@ -7,11 +7,14 @@ import type { LivePolicies } from "../model/policy-kinds";
 import type { Refusal } from "../model/references";
 import type { SetFacts } from "../model/set";
 import type { DetachStep } from "../policies/plan";
+import type { ProvisionStep } from "../provisioning/plan";
 import type { Args } from "./args";
 
 export interface State extends AssignmentsState {
   /** Accounts whose role is older than their assignment, and has yet to be provisioned. */
   unprovisioned?: string[];
+  /** It has detached a broken reference, and the set has yet to be provisioned. */
+  owed?: true;
   progress?: {
     /** What the names stand for, to be stored once the resource acts on that. */
     names?: NamedPrincipal[];
@@ -107,12 +110,12 @@ export interface AssignStep {
 
 export type RemoveStep = { op: "remove" } & Pick<AssignStep, "setArn" | "assignment" | "account">;
 
-export type ProvisionAccountStep = { op: "provision"; setArn: string; accountId: string; account: string };
+export type ProvisionAccountStep = { op: "complete role"; setArn: string; accountId: string; account: string };
 
 /** These change only state: it takes one that exists, leaves one to another resource, or gives one up in a closed account. */
 export type OwnershipStep = { op: "adopt" | "leave" | "abandon"; assignment: Assignment };
 
-export type Step = AssignStep | RemoveStep | ProvisionAccountStep | OwnershipStep | DetachStep;
+export type Step = AssignStep | RemoveStep | ProvisionAccountStep | OwnershipStep | DetachStep | ProvisionStep;
 
 export interface AssignmentsTypes extends Types {
   args: Args;

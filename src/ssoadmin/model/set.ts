@@ -1,5 +1,9 @@
+import type { Declared } from "../../reconcile/declarations";
 import { warning, type Blocked, type Note, type Wait } from "../../reconcile/plan";
 import { LAG } from "../../reconcile/time/lag";
+import { scopes } from "./declarations";
+import { isLimit } from "./policy-effects";
+import { POLICY_KINDS } from "./policy-kinds";
 
 /** What the running command knows of a permission set, and has done to it. */
 export interface SetFacts {
@@ -11,8 +15,6 @@ export interface SetFacts {
   edits: number;
   /** The policies that this command has detached, as they are named in a message. */
   detached: string[];
-  /** A boundary or a `Deny` that this command has failed to put on it. */
-  missingLimit?: string;
 }
 
 /** The plan when AWS does not know the set. One that was just made can take a moment to show. */
@@ -25,10 +27,19 @@ export function missingSet(setArn: string, ms: number = LAG.set): Wait {
   };
 }
 
-/** Stands in place of whatever would grant access. With `--continue-on-error` the engine goes on after a limit fails. */
-export function withoutLimit(missingLimit: string): Blocked {
-  const summary = `Attaching ${missingLimit} has failed, so nothing more is granted through the set.`;
-  return { kind: "blocked", summary, hint: "Fix that failure first.", last: true };
+/**
+ * Stands in place of whatever would grant access, if the resource of a boundary or a `Deny` has failed. With
+ * `--continue-on-error` the engine goes on after that.
+ */
+export function withoutLimit(setArn: string, others: Declared): Blocked | undefined {
+  const [limit] = POLICY_KINDS.flatMap((kind) =>
+    others
+      .others(scopes.policies(setArn, kind))
+      .filter(({ stage, value }) => stage === "failed" && value !== undefined && isLimit(kind, value, "partly"))
+      .map(({ key }) => kind.describe(key)),
+  );
+  const summary = `Attaching ${limit} has failed, so nothing more is granted through the set.`;
+  return limit ? { kind: "blocked", summary, hint: "Fix that failure first.", last: true } : undefined;
 }
 
 /** For an account that is closed or ignored. `consequence` says what does not happen there. */

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { AwsGoal, AwsResource } from "../../aws/resource";
-import type { Declared } from "../../reconcile/declarations";
+import { heldBack, type Declared, type Thing } from "../../reconcile/declarations";
 import { info, planOf, steps } from "../../reconcile/plan";
 import type { Schema } from "../../reconcile/schema";
 import { idOnSet, setLabel, type OnSet } from "../model/arns";
@@ -58,8 +58,7 @@ export function attachment<P>(spec: AttachmentSpec<P>): AwsResource<Types> {
   const ours = (args: Args, live: readonly unknown[] = []): unknown =>
     live.find((policy) => kind.keyOf(policy as P) === keyOf(args));
 
-  const ownerOf = (args: Args, others: Declared): string =>
-    others.owner({ scope: scopes.policies(args.permissionSetArn, kind), key: keyOf(args) });
+  const thingOf = (args: Args): Thing => ({ scope: scopes.policies(args.permissionSetArn, kind), key: keyOf(args) });
 
   /** One that was detached by hand comes back only after a refresh, but one that a run has detached comes back now. */
   function goalOf(goal: AwsGoal<Args>, { set, live, isOffered }: Partial<Seen> = {}, owner = "nobody"): PoliciesGoal {
@@ -117,7 +116,7 @@ export function attachment<P>(spec: AttachmentSpec<P>): AwsResource<Types> {
       const { args, prior } = goal;
       const { facts } = coordinatorOf(reader.aws, args.permissionSetArn);
       const seen = await observePolicies(
-        goalOf(goal, { set: facts }, ownerOf(args, others)),
+        goalOf(goal, { set: facts }, others.owner(thingOf(args))),
         goal,
         state,
         reader,
@@ -137,7 +136,9 @@ export function attachment<P>(spec: AttachmentSpec<P>): AwsResource<Types> {
       const { intent, args } = goal;
       if (!seen) return intent === "absent" ? [] : [missingSet(args.permissionSetArn)];
       const isSetGoing = goesWithSet(goal, state, others);
-      const owner = ownerOf(args, others);
+      const owner = others.owner(thingOf(args));
+      if (intent === "absent" && owner === "unknown")
+        return [heldBack(others, thingOf(args), kind.describe(keyOf(args)))];
       if (intent === "absent" && isSetGoing && owner === "nobody") {
         return [
           info(

@@ -116,7 +116,7 @@ function planPart(
 ): (Edit | Remark)[] {
   const { kind, wanted, recorded, dropped, action } = part;
   if (action === "keep") return [];
-  const { label, missingLimit } = seen.set;
+  const [{ label }, unlimited] = [seen.set, withoutLimit(setArn, others)];
   const live = seen.live[kind.field] ?? recorded ?? [];
   const find = (key: string): unknown => live.find((policy) => kind.keyOf(policy) === key);
 
@@ -127,7 +127,7 @@ function planPart(
 
   function attach(policy: unknown): Edit | Remark {
     const [key, satisfied] = [kind.keyOf(policy), includes(kind, live, policy)];
-    if (missingLimit && !satisfied && !isLimit(kind, policy, "partly")) return withoutLimit(missingLimit);
+    if (unlimited && !satisfied && !isLimit(kind, policy, "partly")) return unlimited;
     return {
       key: `attach ${kind.field} ${key}`,
       step: { op: "attach", setArn, field: kind.field, policy, isClaiming: !!part.isClaiming && !state.owed },

@@ -3,7 +3,6 @@ import { absent, AwsError } from "../../aws/errors";
 import { AlreadyExistsError } from "../../reconcile/failure";
 import { policyApi } from "../api/policies";
 import { isAlreadyDone } from "../api/sets";
-import { isLimit } from "../model/policy-effects";
 import { kindOf } from "../model/policy-kinds";
 import { coordinatorOf } from "../provisioning/coordinator";
 import { provision } from "../provisioning/run";
@@ -21,7 +20,7 @@ export async function runPolicies(step: PoliciesStep, aws: Aws): Promise<Provisi
 export function detach(aws: Aws, { setArn, field, key }: DetachStep): Promise<void> {
   const kind = kindOf(field);
   const send = (): Promise<unknown> => policyApi(kind).remove(aws, setArn, key).catch(absent);
-  return coordinatorOf(aws, setArn).writes.edit(aws, send, { detaches: kind.describe(key) });
+  return coordinatorOf(aws, setArn).writes.edit(aws, send, kind.describe(key));
 }
 
 function attach(aws: Aws, { setArn, field, policy, isClaiming }: AttachStep): Promise<void> {
@@ -36,6 +35,5 @@ function attach(aws: Aws, { setArn, field, policy, isClaiming }: AttachStep): Pr
         if (!isAlreadyDone(error)) throw error;
         if (isClaiming && !error.mayHaveLanded) throw new AlreadyExistsError(error);
       });
-  const attachesLimit = isLimit(kind, policy, "partly") ? kind.describe(kind.keyOf(policy)) : undefined;
-  return coordinatorOf(aws, setArn).writes.edit(aws, send, { attachesLimit });
+  return coordinatorOf(aws, setArn).writes.edit(aws, send);
 }

@@ -138,8 +138,8 @@ export function isBlocked({ blockedBy }: ProvisioningState, { limits }: SeenAcco
   return !!blockedBy && (!limits || referencesIn(limits).some(({ needs }) => blockedBy.includes(needs)));
 }
 
-function provisionStep(
-  { setArn, ignoreAccountIds, manner }: ProvisioningGoal,
+export function provisionStep(
+  { setArn, ignoreAccountIds, manner }: Pick<ProvisioningGoal, "setArn" | "ignoreAccountIds" | "manner">,
   { revoking = [] }: ProvisioningState,
   set: SetFacts,
   others: Declared,

@@ -7,19 +7,12 @@ import { keyOf, type Assignment } from "../model/assignment";
 import type { SetFacts } from "../model/set";
 import type { SetActivity } from "./set-activity";
 
-/** What an edit does, where later steps of the command need to know. Each names a policy as a message would. */
-export interface Edit {
-  detaches?: string;
-  attachesLimit?: string;
-}
-
 /** Every write of a command to one permission set passes through here, so that a plan can go by what has been done. */
 export class WriteLog {
   #isNew = false;
   #isEdited = false;
   #edits = 0;
   #removals = 0;
-  #missingLimit?: string;
   readonly #detached = new Set<string>();
   /** By account, then by key. An account stays here once an assignment has been sent for it, even if that failed. */
   readonly #assigned = new Map<string, Map<string, Assignment>>();
@@ -33,7 +26,7 @@ export class WriteLog {
 
   get facts(): Omit<SetFacts, "label"> {
     const isUnassigned = this.#isNew && this.#assigned.size === 0;
-    return { isUnassigned, edits: this.#edits, detached: [...this.#detached], missingLimit: this.#missingLimit };
+    return { isUnassigned, edits: this.#edits, detached: [...this.#detached] };
   }
 
   /** This command made the set, which therefore has no assignments but those in this log. */
@@ -71,16 +64,14 @@ export class WriteLog {
     return this.activity.write(work).catch((error: unknown) => explainDenial(aws, this.arn, error, targetId));
   }
 
-  /** A write that leaves the set's accounts out of date. */
-  async edit(aws: Aws, work: () => Promise<unknown>, { detaches, attachesLimit }: Edit = {}): Promise<void> {
+  /** A write that leaves the set's accounts out of date. `detaches` names the policy that it takes off. */
+  async edit(aws: Aws, work: () => Promise<unknown>, detaches?: string): Promise<void> {
     this.#isEdited = true;
     try {
       await this.write(aws, () => work().finally(() => this.#edits++));
       if (detaches) this.#detached.add(detaches);
-      if (attachesLimit === this.#missingLimit) this.#missingLimit = undefined;
     } catch (error) {
       if (detaches && Failure.from(error).mayHaveLanded) this.#detached.add(detaches);
-      this.#missingLimit = attachesLimit ?? this.#missingLimit;
       throw error;
     }
   }

@@ -37,6 +37,7 @@ export function* nothingIsTakenUnasked(run: Run, ownership: Ownership) {
     for (const fact of facts.filter((each) => kept.has(each))) {
       yield problem(`${name} took over "${fact}"`, {
         ...voids(run, fact),
+        misledByAws: run.calls.filter(({ fault }) => fault === "empty").length > 1,
         resumedCreate: ownership.mayResume(name, fact),
         exclusiveTakesAll: name.includes("/") && owns.includes(parse(fact).topic),
         handedOver: ownership.isLetGo(fact, run.program),

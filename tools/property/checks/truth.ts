@@ -12,7 +12,7 @@ export function* declaredIsThere(run: Run, ownership: Ownership) {
     yield problem(`"${fact}" is declared, and not in AWS`, {
       ...voids(run, fact),
       ...asDrift(run, ownership, fact),
-      adoptionKeepsCount: isKind(fact, "count") && !run.turn.refresh && isAboveAdoptedCount(run),
+      adoptionKeepsCount: isKind(fact, "count") && isAboveAdoptedCount(run),
     });
   }
 }

@@ -1,6 +1,5 @@
 import { changes, describeChange, describeUpdate } from "../../../reconcile/compare";
 import type { Adoption } from "../../../reconcile/lifecycle";
-import { secretKeys } from "../../engine-internals/secrets";
 import { argumentsToReach, withTagsToReach } from "../inputs/arguments";
 import { ignoredPaths, keepIgnored } from "../inputs/ignore-changes";
 import type { Request } from "../request";
@@ -71,8 +70,8 @@ export function adoptionOf(request: Request, replaced = request.meta.replaced): 
   };
 }
 
-function describe({ inputs }: Request, names: string[], word: (name: string) => string): string[] {
+function describe({ secret }: Request, names: string[], word: (name: string) => string): string[] {
   return names
     .filter((name) => name !== "tagsAll" || !names.includes("tags"))
-    .map((name) => (secretKeys(inputs).includes(name) ? name : word(name)));
+    .map((name) => (secret.has(name) ? name : word(name)));
 }
