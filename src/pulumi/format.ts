@@ -34,6 +34,9 @@ export type Kind =
   | "ecs:Rollout"
   | "ecs:Task";
 
+/** In `Meta.namePattern`. */
+export const RANDOM_PART = /\$\{(?:(hex|alphanum|string|num)\((\d{1,3})\)|uuid)\}/g;
+
 /** What the engine does not tell a dynamic provider about a resource, so the program has to. */
 export interface Meta {
   kind: Kind;
@@ -50,6 +53,8 @@ export interface Meta {
   ignoreChanges?: string[];
   replaceOnChanges?: string[];
   deleteBeforeReplace?: boolean;
+  /** `pulumi:autonaming` has forced `deleteBeforeReplace` on. */
+  mustDeleteFirst?: true;
   /** The command is a preview. `check` takes this out. */
   dryRun?: true;
   /** `Peers`, as JSON. `check` takes this out. */

@@ -129,6 +129,11 @@ export class Lifecycle<T extends Types, W extends World> {
     this.showPlan();
   }
 
+  /** After `previewCreate`: the ID of an object that it found and may not take. */
+  refusedId(adoption: Adoption<T["args"]>): string | undefined {
+    return this.exists && !this.mayTake(adoption) ? this.id : undefined;
+  }
+
   /** For a preview: the outputs of the object that the create would take over, if there is one. */
   async toAdopt(adoption: Adoption<T["args"]>): Promise<Record<string, unknown> | undefined> {
     await this.observe();

@@ -52,6 +52,46 @@ test("a saved plan holds for creates and replacements, whose preview shows no in
   expect(center.sets()).toMatchObject([{ name: "Other" }, { name: "Team", managedPolicyArns: [READ_ONLY] }]);
 });
 
+test("where pulumi:autonaming makes the engine delete first, no limit comes off", async () => {
+  const { aws, project, program, organization } = await start({
+    config: { "pulumi:autonaming": { mode: "verbatim" } },
+  });
+  organization.createPolicy(organization.addAccounts(1), "guard");
+  // The transform does what engines from 3.146 do by themselves.
+  const declare = (set: string, name: string) =>
+    program(`
+      const opts = { transforms: [({ props, opts }) => ({ props, opts: { ...opts, deleteBeforeReplace: true } })] };
+      const set = new ssoadmin.PermissionSet("set", { name: "${set}" }, opts);
+      const args = { permissionSetArn: set.arn, customerManagedPolicyReference: { name: "${name}" } };
+      new ssoadmin.CustomerManagedPolicyAttachment("guard", args, opts);`);
+  declare("Team", "guard");
+  await project.up().ok();
+  aws.clearCalls();
+  for (const [set, name] of [
+    ["Team", "gaurd"],
+    ["Renamed", "guard"],
+  ] as const) {
+    declare(set, name);
+    expect((await project.up()).output).toContain("would come off before its replacement is attached");
+  }
+  expect(aws.writes()).toEqual([]);
+});
+
+test("what depends on a set or a service from get() previews as unchanged", async () => {
+  const { aws, project, program, center } = await start();
+  const { args } = arrangeEcs(aws);
+  program(`
+    const made = new ssoadmin.PermissionSet("made", { name: "Team" });
+    const web = new ecs.Service("web", ${JSON.stringify(args)});
+    const set = ssoadmin.PermissionSet.get("set", made.id);
+    const service = ecs.Service.get("service", web.id);
+    new ssoadmin.ManagedPolicyAttachment("managed", { permissionSetArn: set.arn, managedPolicyArn: "${READ_ONLY}" });
+    new ssoadmin.PermissionSet("named", { name: service.name, description: service.arn });`);
+  await project.up().ok();
+  expect(center.set("Team").managedPolicyArns).toEqual([READ_ONLY]);
+  await project.preview("--expect-no-changes").ok();
+});
+
 test("options count when a transformation sets them, names follow pulumi:autonaming, and a bad secret stays secret", async () => {
   const resources = { "aws:ecs/service:Service": { mode: "verbatim" } };
   const autonaming = {

@@ -2,7 +2,9 @@ import type { ProviderSettings } from "../../src/aws/settings";
 import type { Kind, Meta } from "../../src/pulumi/format";
 
 export interface Declaration
-  extends EngineOptions, Pick<Meta, "ignoreChanges" | "timeouts" | "importId" | "peers" | "secret"> {
+  extends
+    EngineOptions,
+    Pick<Meta, "ignoreChanges" | "timeouts" | "importId" | "peers" | "secret" | "mustDeleteFirst"> {
   kind: Kind;
   args: Record<string, unknown>;
   /** Settings of an explicit provider, over the stack's. */

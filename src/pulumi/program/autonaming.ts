@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { Meta } from "../format";
+import { RANDOM_PART, type Meta } from "../format";
 import { stackConfig } from "./config";
 
 const SETTING = "pulumi:autonaming";
@@ -15,15 +15,29 @@ interface Setting extends Rule {
 
 /**
  * What `pulumi:autonaming` says for the @pulumi/aws type, with the stack's part of a pattern filled in. The engine
- * tells a dynamic provider nothing of it. As there, the most specific entry applies alone, even if it is empty.
+ * tells a dynamic provider nothing of it.
  */
 export function namePatternFor(upstreamType: string): Meta["namePattern"] {
-  const setting = JSON.parse(stackConfig(SETTING) ?? "{}") as Setting;
-  const provider = setting.providers?.aws;
-  const { mode, pattern } = provider?.resources?.[upstreamType] ?? provider ?? setting;
+  const { mode, pattern } = ruleFor(upstreamType);
   if (mode === "disabled") return false;
   if (mode === "verbatim") return "${name}";
   return pattern?.replace(/\$\{(organization|project|stack|config\.[^}]+)\}/g, (_, key: string) => valueOf(key));
+}
+
+/**
+ * From 3.146 the engine deletes before it replaces wherever the rule for a resource's own type gives no random name,
+ * whether or not the resource has a name, and over `deleteBeforeReplace: false`. A program cannot see its version.
+ */
+export function makesEngineDeleteFirst(type: string): boolean {
+  const { mode, pattern } = ruleFor(type);
+  return mode === "verbatim" || mode === "disabled" || (pattern !== undefined && pattern.search(RANDOM_PART) < 0);
+}
+
+/** As in the engine, the most specific entry that gives a mode or a pattern applies alone. */
+function ruleFor(type: string): Rule {
+  const setting = JSON.parse(stackConfig(SETTING) ?? "{}") as Setting;
+  const provider = setting.providers?.[type.split(":")[0]!];
+  return [provider?.resources?.[type], provider].find((rule) => rule?.mode ?? rule?.pattern) ?? setting;
 }
 
 function valueOf(key: string): string {

@@ -8,7 +8,7 @@ import { lastTransformation } from "../engine-internals/transformations";
 import type { Kind, Meta, State } from "../format";
 import { readStackSettings } from "../stack-settings";
 import { withUpstreamAliases } from "./aliases";
-import { namePatternFor } from "./autonaming";
+import { makesEngineDeleteFirst, namePatternFor } from "./autonaming";
 import { awsProviderOf, type AwsProvider } from "./aws-provider";
 import { stackConfig } from "./config";
 import { SetMember } from "./peers";
@@ -19,6 +19,7 @@ const HEAD_START = 250;
 
 /** Kept outside the resources, whose own properties Pulumi takes for outputs. */
 const MEMBERS = new WeakMap<object, SetMember>();
+const LOOKED_UP = new WeakSet<object>();
 
 /** What tells one resource class from another. */
 export interface Shape {
@@ -91,6 +92,7 @@ export abstract class ConvergingResource extends pulumi.CustomResource {
     failIfStoredAsFailed(this, name);
     member?.isRegisteredAs(this);
     if (member) MEMBERS.set(this, member);
+    if (opts.id) LOOKED_UP.add(this);
   }
 
   /** Makes peers of this resource and those that are given this output as their `permissionSetArn`. */
@@ -114,6 +116,7 @@ export abstract class ConvergingResource extends pulumi.CustomResource {
       inspected.then(({ secret }) => secret && pulumi.secret(value));
     // `*` would also freeze the package's own inputs.
     const ignoreChanges = opts.ignoreChanges?.flatMap((path) => (path === "*" ? outputs : path));
+    const mustDeleteFirst = makesEngineDeleteFirst(typeToken(shape)) || undefined;
 
     const meta: { [K in keyof Meta]: pulumi.Input<Meta[K]> } = {
       kind: shape.kind,
@@ -126,7 +129,8 @@ export abstract class ConvergingResource extends pulumi.CustomResource {
       timeouts: opts.customTimeouts && inMilliseconds(name, opts.customTimeouts),
       ignoreChanges,
       replaceOnChanges: opts.replaceOnChanges,
-      deleteBeforeReplace: opts.deleteBeforeReplace,
+      deleteBeforeReplace: mustDeleteFirst ?? opts.deleteBeforeReplace,
+      mustDeleteFirst,
       dryRun: pulumi.runtime.isDryRun() || undefined,
       importId: opts.import,
       secret: inspected.then(({ secret }) => secret),
@@ -152,13 +156,15 @@ export abstract class ConvergingResource extends pulumi.CustomResource {
 
   /**
    * In the preview of an update, the engine makes every output unknown that is not an input, and dependents would show
-   * as replaced. The ID stays known, so outputs that are part of it are taken from there.
+   * as replaced. The ID stays known, so outputs that are part of it are taken from there. `.get()` is the other way
+   * round: its outputs are known, and newer SDKs make its ID unknown.
    */
   protected knownFromId(
     output: pulumi.Output<string>,
     part: (id: string) => string | undefined,
   ): pulumi.Output<string> {
-    return pulumi.runtime.isDryRun() ? this.id.apply((id) => pulumi.output(part(id) ?? output)) : output;
+    if (!pulumi.runtime.isDryRun() || LOOKED_UP.has(this)) return output;
+    return this.id.apply((id) => pulumi.output(part(id) ?? output));
   }
 }
 

@@ -8,6 +8,7 @@ import { FIRST_FORMAT, type Inputs, type Meta } from "../format";
 import type { Peers } from "../peers";
 import { mayGrow, nextHistory } from "./history";
 import { parseArguments, withTagsToReach } from "./inputs/arguments";
+import { refuseToLiftLimit, replacementExists, warnOfGap } from "./inputs/delete-first";
 import { adoptionOf } from "./messages/differences";
 import { isRenamedByReplacement, newName } from "./inputs/naming";
 import { declarePeersOfNew, declareUnresolved, withAdoptedSet } from "./peers";
@@ -34,6 +35,9 @@ export function check(run: Run, olds: Partial<Inputs>, given: Inputs): Promise<d
       return { failures: problems.map(({ reason }) => ({ property: "", reason: request.report.redact(reason) })) };
     }
 
+    const goesFirst = notes.awaitsForcedDelete ? notes.predecessor : undefined;
+    if (goesFirst) refuseToLiftLimit(request, goesFirst.args);
+
     const connection = request.canConnect ? await request.connect() : undefined;
     const importId = notes.existed ? undefined : meta.importId;
     const imported = importId && connection ? await findImport(request, connection, importId, args) : undefined;
@@ -56,9 +60,13 @@ export function check(run: Run, olds: Partial<Inputs>, given: Inputs): Promise<d
       if (isNew) {
         if (unknown.size === 0) await declarePeersOfNew(request, connection, { ...details, replaced: notes.replaced });
         // The engine asks for no diff before a create.
-        await lifecycle.previewCreate(adoptionOf(request, notes.replaced));
+        const adoption = adoptionOf(request, notes.replaced);
+        await lifecycle.previewCreate(adoption);
+        const inTheWay = goesFirst && lifecycle.refusedId(adoption);
+        if (inTheWay && inTheWay !== goesFirst.id) throw replacementExists(inTheWay);
       }
     }
+    if (goesFirst && !notes.cannotCoexist) await warnOfGap(request, goesFirst.args);
     // The engine lists `__converge` among a replacement's changes if it differs, and a preview stores nothing.
     const replaced = meta.dryRun && isNew ? notes.replacedInState : notes.replaced;
     const __converge: Meta = {
@@ -103,6 +111,8 @@ function register({ run, meta, inputs, canConnect }: Request, olds: Partial<Inpu
   notes.references ??= nextHistory(olds.__converge?.references, notes.peers);
   run.current.stack = meta.settings;
   run.isDryRun = meta.dryRun ?? false;
+  run.mustDeleteFirst ||= !!meta.mustDeleteFirst;
+  notes.awaitsForcedDelete = meta.mustDeleteFirst && Object.keys(olds).length === 0;
   if (canConnect) run.current.providers.set(meta.provider, inputs.__aws);
   return notes;
 }

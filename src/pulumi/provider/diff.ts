@@ -7,6 +7,7 @@ import { canPlan } from "../../reconcile/schema";
 import { holdsUnknown } from "../engine-internals/protocol";
 import type { Inputs, Outputs } from "../format";
 import { argumentsToReach } from "./inputs/arguments";
+import { refuseToLiftLimit } from "./inputs/delete-first";
 import { warnOfDrift, warnOfRestores } from "./messages/differences";
 import { comparableSettings, openUpstreamState } from "./migrations";
 import { declarePeers } from "./peers";
@@ -74,6 +75,8 @@ async function plan(request: Request, id: string, olds: Partial<Inputs>): Promis
     if (isDeclared && isOurs(olds) && !deleteBeforeReplace && moves.length === 0) {
       notes.replaced = [...new Set([...(notes.replaced ?? []), id])];
     }
+    if (!isDeclared && run.mustDeleteFirst) refuseToLiftLimit(request, recorded.args);
+    notes.cannotCoexist = deleteBeforeReplace;
     const isDeletedFirst = !isDeclared || (request.meta.deleteBeforeReplace ?? deleteBeforeReplace);
     notes.predecessor = { ...predecessor, isDeletedFirst };
     return { changes: true, replaces, deleteBeforeReplace };

@@ -21,6 +21,10 @@ export interface Notes {
   /** The arguments in which this command's refresh has found a change, and warned of it. */
   justDrifted?: string[];
   diffed?: boolean;
+  /** It is to be created, and by `Meta.mustDeleteFirst` any delete under its URN comes before that. */
+  awaitsForcedDelete?: boolean;
+  /** Its replacement has to delete first, whatever the options say. */
+  cannotCoexist?: boolean;
   /** Its create or update has failed in this run. */
   failed?: boolean;
   /** What its last failed write left for state. The engine keeps only the last answer when an `onError` hook retries. */
@@ -64,6 +68,8 @@ export class Run {
   readonly current = { stack: undefined as StackSettings | undefined, providers: new Map<string, ProviderSettings>() };
   /** The engine tells a dynamic provider nothing of that, so each `check` does. */
   isDryRun = false;
+  /** A `check` has come with `Meta.mustDeleteFirst`. What a replacement drags along is diffed with its old inputs. */
+  mustDeleteFirst = false;
   private readonly notes = new Map<string, Notes>();
 
   constructor(

@@ -5,6 +5,7 @@ import { PartialFailure, type Stored } from "../../reconcile/lifecycle";
 import { savingResource } from "../engine-internals/protocol";
 import type { Inputs, Outputs } from "../format";
 import { argumentsToReach, parseArguments } from "./inputs/arguments";
+import { refuseToLiftLimit } from "./inputs/delete-first";
 import type { Args } from "./resource-types";
 import { createOf } from "./check";
 import { recordedOf, updateOf } from "./diff";
@@ -22,6 +23,7 @@ export function create(run: Run, inputs: Inputs): Promise<dynamic.CreateResult<O
   const request = new Request(run, "create", inputs);
   const { type, meta, urn } = request;
   run.declarations.advance(urn, "holding");
+  run.notesOn(urn).awaitsForcedDelete = false;
   const { saved, deleted } = run.notesOn(urn);
   if (saved) return carryOn(request, saved.id, migrated(saved.properties));
   return write(request, {}, (connection) => {
@@ -68,6 +70,8 @@ export function remove(run: Run, id: string, olds: Outputs): Promise<void> {
     }
     const recorded = openState(olds);
     const { args, state } = recorded;
+    // Under `--replace` there is no diff, so this is the first sight of the old object.
+    if (run.notesOn(request.urn).awaitsForcedDelete) refuseToLiftLimit(request, args);
     await request.lifecycle(await request.reconnect(recorded), { args, state, prior: args }).delete();
     run.notesOn(request.urn).deleted = id;
   });

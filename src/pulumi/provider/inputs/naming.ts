@@ -2,11 +2,11 @@ import { randomInt, randomUUID } from "node:crypto";
 import type { Connection } from "../../../aws/client/cloud";
 import { SECOND } from "../../../reconcile/time/duration";
 import { Failure } from "../../../reconcile/failure";
+import { RANDOM_PART } from "../../format";
 import type { Request } from "../request";
 import type { Args } from "../resource-types";
 
 const DEFAULT_PATTERN = "${name}-${hex(7)}";
-const RANDOM_PART = /\$\{(?:(hex|alphanum|string|num)\((\d{1,3})\)|uuid)\}/g;
 const [DIGITS, LETTERS] = ["0123456789", "abcdefghijklmnopqrstuvwxyz"];
 const ALPHABETS = { hex: `${DIGITS}abcdef`, alphanum: LETTERS + DIGITS, string: LETTERS, num: DIGITS };
 
