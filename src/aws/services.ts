@@ -51,11 +51,11 @@ interface ServiceFacts {
   iam: string;
   /** The field that leads to a list's next page. */
   pageToken: string;
-  /** Calls per second and burst. The first line that matches an operation is the quota it shares with the others. */
+  /** Calls per second, and the burst where AWS documents one. The first line that matches an operation is the quota it shares with the others. */
   quotas: [operations: RegExp, rate: Rate][];
 }
 
-const rate = (perSecond: number, burst: number): Rate => ({ perSecond, burst });
+const rate = (perSecond: number, burst?: number): Rate => ({ perSecond, burst });
 
 /* eslint-disable @typescript-eslint/no-require-imports */
 export const SERVICES: Record<Service, ServiceFacts> = {
@@ -64,7 +64,7 @@ export const SERVICES: Record<Service, ServiceFacts> = {
     client: "SSOAdminClient",
     iam: "sso",
     pageToken: "NextToken",
-    quotas: [[/./, rate(20, 20)]],
+    quotas: [[/./, rate(20)]],
   },
   ecs: {
     load: () => require("@aws-sdk/client-ecs"),
@@ -84,7 +84,7 @@ export const SERVICES: Record<Service, ServiceFacts> = {
     client: "ECRClient",
     iam: "ecr",
     pageToken: "nextToken",
-    quotas: [[/./, rate(20, 20)]],
+    quotas: [[/./, rate(20)]],
   },
   elbv2: {
     load: () => require("@aws-sdk/client-elastic-load-balancing-v2"),
@@ -98,28 +98,28 @@ export const SERVICES: Record<Service, ServiceFacts> = {
     client: "IAMClient",
     iam: "iam",
     pageToken: "Marker",
-    quotas: [[/./, rate(10, 10)]],
+    quotas: [[/./, rate(10)]],
   },
   logs: {
     load: () => require("@aws-sdk/client-cloudwatch-logs"),
     client: "CloudWatchLogsClient",
     iam: "logs",
     pageToken: "nextToken",
-    quotas: [[/./, rate(10, 10)]],
+    quotas: [[/./, rate(10)]],
   },
   secretsmanager: {
     load: () => require("@aws-sdk/client-secrets-manager"),
     client: "SecretsManagerClient",
     iam: "secretsmanager",
     pageToken: "NextToken",
-    quotas: [[/./, rate(50, 50)]],
+    quotas: [[/./, rate(50)]],
   },
   ssm: {
     load: () => require("@aws-sdk/client-ssm"),
     client: "SSMClient",
     iam: "ssm",
     pageToken: "NextToken",
-    quotas: [[/./, rate(3, 3)]],
+    quotas: [[/./, rate(3)]],
   },
   organizations: {
     load: () => require("@aws-sdk/client-organizations"),
@@ -140,6 +140,6 @@ export const SERVICES: Record<Service, ServiceFacts> = {
     client: "IdentitystoreClient",
     iam: "identitystore",
     pageToken: "NextToken",
-    quotas: [[/./, rate(20, 20)]],
+    quotas: [[/./, rate(20)]],
   },
 };

@@ -1,4 +1,5 @@
 import { ListInstancesCommand, SSOAdminClient } from "@aws-sdk/client-sso-admin";
+import { QUOTA_READINGS } from "../../tools/simulator";
 import { declare } from "../ssoadmin/fixture";
 import { lifelikeWorlds, singleAssignments } from "./arrange";
 
@@ -6,8 +7,9 @@ const start = lifelikeWorlds();
 const inBulk = (id: string, accountIds: string[], create?: number) =>
   declare.assignments({ principals: [{ type: "GROUP", id }], accountIds }, { timeouts: { create } });
 
-test("resources share the quotas, and use them well", async () => {
+test.each(QUOTA_READINGS)("resources share the quotas, and use them well, with a %s", async (reading) => {
   const { aws, stack, center, organization, group, throttled } = await start();
+  aws.quotas.reading = reading;
   stack.parallel = 50;
   const { ms } = await stack.deploy({
     set: declare.set(),

@@ -1,9 +1,10 @@
 import { RateLimiter } from "../../src/reconcile/time/rate-limiter";
 import { VirtualClock } from "../../tools/model/virtual-clock";
+import { QUOTA_READINGS, Quotas } from "../../tools/simulator/quotas";
 
-function arrange() {
+function arrange(burst: number | false = 20) {
   const clock = new VirtualClock();
-  const limiter = new RateLimiter(clock, { perSecond: 20, burst: 20 });
+  const limiter = new RateLimiter(clock, { perSecond: 20, burst: burst || undefined });
   /** How long each of so many callers waits, when all arrive together. */
   function waits(callers: number) {
     const start = clock.now();
@@ -40,12 +41,30 @@ test("refusals that come together halve the rate once, and a later one halves it
   expect((await rate()) / full).toBeCloseTo(0.25, 1);
 });
 
-test("accepted calls win the rate back, up to the quota", async () => {
-  const { limiter, rate } = arrange();
-  limiter.refused();
-  for (let i = 0; i < 1000; i++) limiter.accepted();
+test("from its slowest, accepted calls win the rate back within seconds, up to the quota", async () => {
+  const { clock, limiter, rate } = arrange();
+  for (let i = 0; i < 10; i++) await clock.sleep(1000).then(() => limiter.refused());
+  const until = clock.now() + 6000;
+  while (clock.now() < until) await limiter.take().then(() => limiter.accepted());
   expect(await rate()).toBeGreaterThan(19);
   expect(await rate()).toBeLessThanOrEqual(20);
+});
+
+test.each(QUOTA_READINGS)("a %s throttles nothing, although the first calls are slow to arrive", async (reading) => {
+  const { clock, limiter } = arrange(false);
+  const quotas = Object.assign(new Quotas(clock, true), { reading });
+  const start = clock.now();
+  const served = await Promise.all(
+    Array.from({ length: 200 }, async (_, index) => {
+      const answered = await limiter.take();
+      await clock.sleep(index < 20 ? 20 + index * 10 : 20);
+      const isServed = quotas.take("calls", { perSecond: 20 });
+      await clock.sleep(20).then(answered);
+      return isServed;
+    }),
+  );
+  expect(served).not.toContain(false);
+  expect(clock.now() - start).toBeLessThan(10_000);
 });
 
 test("endless refusals never stop it altogether", async () => {

@@ -8,4 +8,5 @@ export type { Fault, FaultSpec } from "./faults.js";
 export { failureReasons } from "./identity-center/failure-reasons.js";
 export { harshReadings, kindReadings, type Readings } from "./identity-center/readings.js";
 export { type Credentials, type Identity, MANAGEMENT_ACCOUNT } from "./keys.js";
+export { QUOTA_READINGS, type QuotaReading } from "./quotas.js";
 export { Simulator, type SimulatorOptions } from "./simulator.js";

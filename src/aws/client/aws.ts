@@ -163,7 +163,7 @@ export class Aws implements OperationContext {
     const limiter = this.connection.limiter(service, name);
 
     const queuedAt = clock.now();
-    await limiter.take();
+    const answered = await limiter.take();
     // Later attempts are not excused, or endless throttling would be an endless wait.
     if (attempt === 1) deadline.excuse(queuedAt, clock.now());
 
@@ -178,6 +178,8 @@ export class Aws implements OperationContext {
       const error = new AwsError(`${SERVICES[service].iam}:${name}`, cause, secretsIn(credentials));
       if (error.kind === "throttled") limiter.refused();
       throw error;
+    } finally {
+      answered();
     }
   }
 }

@@ -29,15 +29,21 @@ export function namePatternFor(upstreamType: string): Meta["namePattern"] {
  * whether or not the resource has a name, and over `deleteBeforeReplace: false`. A program cannot see its version.
  */
 export function makesEngineDeleteFirst(type: string): boolean {
-  const { mode, pattern } = ruleFor(type);
+  const rule = ruleFor(type);
+  // Versions of the engine differ on whether an empty entry falls back to the top level, so assume the worse.
+  const { mode, pattern } = (rule.mode ?? rule.pattern) ? rule : readSetting();
   return mode === "verbatim" || mode === "disabled" || (pattern !== undefined && pattern.search(RANDOM_PART) < 0);
 }
 
-/** As in the engine, the most specific entry that gives a mode or a pattern applies alone. */
+/** As in the engine, the most specific entry applies alone. */
 function ruleFor(type: string): Rule {
-  const setting = JSON.parse(stackConfig(SETTING) ?? "{}") as Setting;
+  const setting = readSetting();
   const provider = setting.providers?.[type.split(":")[0]!];
-  return [provider?.resources?.[type], provider].find((rule) => rule?.mode ?? rule?.pattern) ?? setting;
+  return provider?.resources?.[type] ?? provider ?? setting;
+}
+
+function readSetting(): Setting {
+  return JSON.parse(stackConfig(SETTING) ?? "{}") as Setting;
 }
 
 function valueOf(key: string): string {
