@@ -1,5 +1,8 @@
 import type { StackSettings } from "../aws/settings";
-import { parseDuration } from "../reconcile/time/duration";
+import { MINUTE, parseDuration } from "../reconcile/time/duration";
+
+/** How long a `Service` or a `Rollout` may take, besides its bake times. */
+export const DEFAULT_TIMEOUT = 20 * MINUTE;
 
 interface Given {
   args: { iamPropagationTimeout?: string; logLines?: number };

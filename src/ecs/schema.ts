@@ -87,4 +87,5 @@ export const rolloutOptions = {
   ...launchOptions,
   failedTaskThreshold: whole().optional(),
   rollbackOnFailure: flag.optional(),
+  waitUntil: optional(oneOf("complete", "healthy")),
 };

@@ -192,14 +192,16 @@ test.each([
   [{ strategy: "BLUE_GREEN", bakeTimeInMinutes: "60" }, "bakes for 1h"],
   [{ strategy: "CANARY" }, "bakes for 25m"],
   [{ strategy: "LINEAR", linearConfiguration: { stepPercent: 25 }, bakeTimeInMinutes: "5" }, "bakes for 23m"],
-])("the preview warns that %j outlasts the deadline", async (deploymentConfiguration, warning) => {
+])("the preview warns that %j outlasts the timeout that the program sets", async (deploymentConfiguration, warning) => {
   const { stack, args } = await start();
   const baking = { ...args, deploymentConfiguration };
   await stack.deploy(web({ ...baking, waitForSteadyState: false }));
   const deploy = { ...baking, taskDefinition: UNKNOWN };
-  expect((await stack.preview(web(deploy))).warnings).toContain(warning);
+  const short = { timeouts: { update: 900_000 } };
+  expect((await stack.preview(web(deploy, short))).warnings).toContain(warning);
+  expect((await stack.preview(web(deploy))).warnings).not.toContain("bakes");
   expect((await stack.preview(web(deploy, { timeouts: { update: 7_200_000 } }))).warnings).not.toContain("bakes");
-  expect((await stack.preview(web({ ...baking, desiredCount: 3 }))).warnings).not.toContain("bakes");
+  expect((await stack.preview(web({ ...baking, desiredCount: 3 }, short))).warnings).not.toContain("bakes");
 });
 
 test("a preview that may not read the service goes by state, and says so", async () => {

@@ -6,7 +6,7 @@ import { familyOf, serviceLabel } from "../names";
 import { hasTaskSets, isRevived, primaryOf, revisionOf } from "../services";
 import { isOutdated, latestOf } from "./state";
 import type { Check, History, Seen, Step, Update, Wanted } from "./types";
-import { expectsRollback, nameOf, verdictOf } from "./verdict";
+import { expectsRollback, nameOf, remainderOf, verdictOf } from "./verdict";
 
 export type Next = "done" | "follow" | "deploy" | "restart" | "superseded";
 
@@ -129,10 +129,12 @@ function whileWatching({ check, isPrimary }: Wanted, { progress }: History, { se
   // It is too late to keep someone else's deployment from the service, but not to spare the wait for its tasks to fail.
   const isWorthChecking = verdict && isPrimary && !reply && !isChecked && watch!.deployment?.runningCount === 0;
   const { deployment, inPlaceOf } = watch!;
+  const remainder = verdict ? undefined : remainderOf(watch!, service);
   return planOf(
     inPlaceOf &&
       info(`${nameOf(inPlaceOf)} was replaced by ${deployment?.id} of the same revision. Following that one.`),
     verdict,
+    remainder !== undefined && info(remainder),
     isWorthChecking && checking(check),
   );
 }

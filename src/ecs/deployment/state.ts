@@ -71,9 +71,11 @@ export function afterWrite(terms: Terms, history: History, { earlier, reply, sca
 }
 
 export function afterSuccess(history: History): History {
-  const deployment = history.progress?.watch?.deployment;
-  const latest = deployment && { succeeded: deployment.id, since: deployment.createdAt?.getTime() };
-  return { ...history, ...latest, pending: undefined };
+  const { deployment, isProvisional } = history.progress?.watch ?? {};
+  if (!deployment) return { ...history, pending: undefined };
+  // A rollback would revive an older deployment, which must not pass for a stale read.
+  const since = isProvisional ? history.since : deployment.createdAt?.getTime();
+  return { ...history, succeeded: deployment.id, since, provisional: isProvisional || undefined, pending: undefined };
 }
 
 /** Ends the watched deployment as failed, whatever later reads show. */
@@ -92,8 +94,15 @@ function attempted(terms: Terms, history: History, service: Service | undefined,
 }
 
 function watching(history: History, watch: Watch): History {
-  const pending = { ...history.pending, deployment: watch.deployment?.id, stuck: watch.isStuck || undefined };
-  return withProgress({ ...history, pending }, { watch });
+  const { deployment, isStuck, isNew, start } = watch;
+  const isFromZero = watch.isFromZero || (history.pending?.fromZero && !isNew && start.desiredCount !== 0);
+  const pending = {
+    ...history.pending,
+    deployment: deployment?.id,
+    stuck: isStuck || undefined,
+    fromZero: isFromZero || undefined,
+  };
+  return withProgress({ ...history, pending }, { watch: { ...watch, isFromZero } });
 }
 
 function withProgress(history: History, learned: Partial<Progress>): History {

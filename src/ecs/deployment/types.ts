@@ -25,6 +25,8 @@ export interface Wanted extends Terms {
   update?: Update;
   /** The task definition that a restart names, since ECS may roll back just before the call. */
   restartsWith?: string;
+  /** The program asks for new tasks, so the deployment that was last seen to succeed does not count. */
+  isTriggered?: boolean;
   /** The last run's update may have landed, and a read may not show that yet. */
   isInDoubt?: boolean;
   /** Another resource updates the service, and may have done so a moment ago. */
@@ -90,6 +92,8 @@ export interface History {
   /** The last deployment that was seen to succeed, and when ECS made it, in milliseconds. */
   succeeded?: string;
   since?: number;
+  /** The run did not wait for ECS to complete that one, so it may have been rolled back since. */
+  provisional?: true;
   progress?: Progress;
 }
 
@@ -104,6 +108,8 @@ export interface Attempt {
   stuck?: true;
   /** That one had all the program's settings, so those that a rollback has taken away since are sent again. */
   asDeclared?: true;
+  /** The count rose from 0, and its tasks have yet to prove themselves. */
+  fromZero?: true;
   /** It ended before anything reached ECS. */
   unsent?: true;
 }

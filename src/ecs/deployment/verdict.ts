@@ -7,11 +7,13 @@ import { shortName } from "../names";
 import { primaryOf, primarySet, revisionOf } from "../services";
 import { eventsSince, refusedRole } from "./watch/events";
 import { isFailure, isOpen, isReplacement, isSuccessful } from "./watch/records";
-import { statusOf } from "./watch/status";
+import { bakeTime, isShifted, shiftsTraffic } from "./watch/stages";
+import { statusOf, whatIsLeft } from "./watch/status";
 import { failedTasks, isLater, isUnheardOf, oursIn, runsAlone, showsFailed, showsRollback } from "./watch/watch";
-import type { Watch } from "./watch/watch";
+import { isLeaving, othersWithTasks, type Watch } from "./watch/watch";
 
 const TRY_AGAIN = "Fix the cause, then run `pulumi up` again.";
+const AFTER_PAUSE = "The deployment is waiting for that decision. The next `pulumi up` follows it from there.";
 
 /** Why a rollout has failed, or what is left to wait for. `isStuck` marks a wait that a new run should not resume. */
 export type Verdict = Blocked | (Wait & { isStuck?: true });
@@ -22,6 +24,9 @@ export type Verdict = Blocked | (Wait & { isStuck?: true });
  * - it is the primary deployment, and no other has a task left;
  * - it runs exactly the desired count, and that count is not a stale one from before the write;
  * - ECS calls it complete wherever ECS says anything: in `rolloutState`, and in the deployment's record.
+ *
+ * With `waitUntil: "healthy"` it is enough that it runs that count, is healthy and has the traffic. A service with early
+ * success criteria has set its own bar, so there ECS's word is enough.
  *
  * It has failed when ECS says so, when another deployment has taken its place, or when its tasks keep failing.
  */
@@ -34,7 +39,9 @@ export function verdictOf(watch: Watch, service: Service, at: number): Verdict |
   if (!ours) return whileUnlisted(watch, service);
 
   const staleCount = doubtCount(watch, service, at);
-  if (!staleCount && isComplete(watch, service, ours, at)) return undefined;
+  const isFarEnough =
+    isComplete(watch, service, at) || (watch.limits.waitUntil === "healthy" && serves(watch, service));
+  if (!staleCount && isFarEnough && !isOnTrial(watch, at)) return undefined;
   return (
     failingTasks(watch, service, at) ??
     unusableRole(watch, service, ours) ??
@@ -48,8 +55,21 @@ export function nameOf(deployment: Deployment | undefined): string {
   return `Deployment ${deployment?.id} of ${revisionOf(deployment)}`;
 }
 
-function isComplete(watch: Watch, service: Service, ours: Deployment, at: number): boolean {
+/** What ECS still has to do about a deployment that has succeeded, if anything. */
+export function remainderOf(watch: Watch, service: Service): string | undefined {
+  const ours = oursIn(watch, service);
+  if (!ours || (!watch.isProvisional && runsAlone(service, ours))) return undefined;
+  const left = whatIsLeft(watch, service, ours);
+  const tasks = `${ours.runningCount} of ${service.desiredCount} tasks running`;
+  const how = watch.isProvisional ? "is healthy and has the traffic" : `has succeeded early, with ${tasks}`;
+  return `${nameOf(ours)} ${how}. ECS goes on with it${left.length > 0 ? `: ${left.join("; ")}` : ""}.`;
+}
+
+/** Whether ECS is done with the watched deployment, which this read has to list. */
+export function isComplete(watch: Watch, service: Service, at: number): boolean {
   const { record, aloneSince } = watch;
+  const ours = oursIn(watch, service)!;
+  if (hasSucceededEarly(watch, service, ours)) return true;
   if (ours.rolloutState) return ours.rolloutState === "COMPLETED" && runsAlone(service, ours) && !isOpen(record);
 
   // Behind a Classic Load Balancer there is no state, and a running task may yet fail its health checks.
@@ -61,6 +81,25 @@ function isComplete(watch: Watch, service: Service, ours: Deployment, at: number
   if (eventsSince(watch.earlierEvents, service).some((text) => text.includes("reached a steady state"))) return true;
   // ECS leaves that event out if it gave it in the last six hours. Then the tasks have to prove themselves by lasting.
   return watch.earlier !== undefined && at - aloneSince >= LAG.classicHealthCheck + gracePeriod * SECOND;
+}
+
+function hasSucceededEarly({ record, isNew, scaledFrom }: Watch, service: Service, ours: Deployment): boolean {
+  // A success from before a change of the count says nothing of that change.
+  if (!service.deploymentConfiguration?.earlySuccessCriteria?.enable || (!isNew && scaledFrom.length > 0)) return false;
+  return record ? isSuccessful(record) : isNew && ours.rolloutState === "COMPLETED";
+}
+
+/** Whether its healthy tasks take all the traffic. */
+function serves(watch: Watch, service: Service): boolean {
+  if (!watch.isHealthy) return false;
+  if (shiftsTraffic(service)) return isShifted(watch.stage);
+  return othersWithTasks(service, oursIn(watch, service)!).every(isLeaving);
+}
+
+/** ECS gives no verdict on the first tasks of a deployment that it completed at a count of 0. */
+function isOnTrial({ isFromZero, isHealthy, health, fullSince }: Watch, at: number): boolean {
+  if (!isFromZero || isHealthy) return false;
+  return health === "unhealthy" || at - (fullSince ?? at) < LAG.uncheckedTask;
 }
 
 function hasEnded(watch: Watch, service: Service): boolean {
@@ -143,7 +182,7 @@ function failingTasks(watch: Watch, service: Service, at: number): Blocked | und
   const { limits, deployment, startedAt = at } = watch;
   const mayStillSpread = at - startedAt < limits.iamPropagationTimeout;
   const count = failedTasks(watch).filter((task) => !(mayStillSpread && lackedPermission(task))).length;
-  const threshold = limits.failedTaskThreshold ?? defaultThreshold(service);
+  const threshold = limits.failedTaskThreshold ?? defaultThreshold(watch, service);
   if (threshold === 0 || count < threshold) return undefined;
   return {
     kind: "blocked",
@@ -153,8 +192,13 @@ function failingTasks(watch: Watch, service: Service, at: number): Blocked | und
 }
 
 /** Failing before a circuit breaker does would hide its rollback. Twice the count takes more than one bad wave. */
-function defaultThreshold({ desiredCount = 0, deploymentConfiguration }: Service): number {
-  return deploymentConfiguration?.deploymentCircuitBreaker?.enable ? 0 : Math.max(3, 2 * desiredCount);
+function defaultThreshold(
+  { isFromZero, isRolling }: Watch,
+  { desiredCount = 0, deploymentConfiguration }: Service,
+): number {
+  // It does not act on a deployment that has completed.
+  const hasBreaker = deploymentConfiguration?.deploymentCircuitBreaker?.enable && (isRolling || !isFromZero);
+  return hasBreaker ? 0 : Math.max(3, 2 * desiredCount);
 }
 
 /** A task's role that ECS cannot assume shows only as an event, and ECS tries again by itself. */
@@ -190,5 +234,9 @@ function verdictOfTaskSets(watch: Watch, service: Service, at: number): Verdict 
 
 function progress(watch: Watch, service: Service, ours: Deployment): Wait {
   const { summary, isFailing } = statusOf(watch, service, ours);
-  return { kind: "wait", summary, ...(isFailing && { hint: TRY_AGAIN }) };
+  const hint = watch.stage?.pause ? AFTER_PAUSE : isFailing ? TRY_AGAIN : undefined;
+  // A deployment that cannot start its tasks gets no more time for a bake that it will not reach.
+  const isUp = watch.isRolling && watch.fullSince !== undefined && !isFailing;
+  const lasts = isUp ? bakeTime(service.deploymentConfiguration, watch.limits.waitUntil) : 0;
+  return { kind: "wait", summary, ...(hint && { hint }), ...(lasts > 0 && { lasts }) };
 }

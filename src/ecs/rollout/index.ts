@@ -1,13 +1,12 @@
 import type { AwsResource } from "../../aws/resource";
 import type { Problem } from "../../reconcile/schema";
-import { MINUTE } from "../../reconcile/time/duration";
 import { diagnose } from "../deployment/diagnose";
 import { rollBack } from "../deployment/rollback";
 import { runDeployment } from "../deployment/run";
 import { afterSeeing, afterStep, afterSuccess, isOutdated } from "../deployment/state";
 import type { History, Outcome, Seen, Step } from "../deployment/types";
 import { parseId, serviceLabel, shortName } from "../names";
-import { optionsOf } from "../options";
+import { DEFAULT_TIMEOUT, optionsOf } from "../options";
 import { primaryOf, primarySet } from "../services";
 import { locate, schema, type Args } from "./args";
 import { observe } from "./observe";
@@ -23,7 +22,7 @@ export const rollout: AwsResource<{ args: Args; state: History; seen: Seen; step
       replaceOnChanges: ["service"],
       ownsNoObject: true,
     },
-    timeout: 20 * MINUTE,
+    timeout: DEFAULT_TIMEOUT,
     label,
     parseId: (id) => ({ args: { service: id, cluster: parseId(id).cluster }, state: {} }),
   },

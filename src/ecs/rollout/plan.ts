@@ -32,6 +32,7 @@ export function termsOf(goal: Goal): Deployment.Terms {
     revision: shortName(args.taskDefinition),
     recorded: { revision: prior && shortName(prior.taskDefinition) },
     waits: true,
+    waitUntil: args.waitUntil,
     failedTaskThreshold: args.failedTaskThreshold,
     iamPropagationTimeout: optionsOf(goal).iamPropagationTimeout,
   };

@@ -1,10 +1,9 @@
 import type { AwsResource } from "../../aws/resource";
 import { sameTags } from "../../aws/tags";
-import { MINUTE } from "../../reconcile/time/duration";
 import { diagnose } from "../deployment/diagnose";
 import { rollBack } from "../deployment/rollback";
 import { parseId, serviceLabel } from "../names";
-import { optionsOf } from "../options";
+import { DEFAULT_TIMEOUT, optionsOf } from "../options";
 import { schema } from "./args";
 import { returnsToLaunchType } from "./capacity";
 import { conflicts } from "./conflicts";
@@ -32,7 +31,7 @@ export const service: AwsResource<Types> = {
       autoNameLength: 255,
       deleteBeforeReplace: true,
     },
-    timeout: 20 * MINUTE,
+    timeout: DEFAULT_TIMEOUT,
     label: serviceLabel,
     parseId(id) {
       const { arn, cluster, name } = parseId(id);

@@ -1,8 +1,10 @@
 import { warning, type Note } from "../../reconcile/plan";
-import { formatDuration, MINUTE } from "../../reconcile/time/duration";
+import { formatDuration } from "../../reconcile/time/duration";
+import { bakeTime } from "../deployment/watch/stages";
+import { DEFAULT_TIMEOUT } from "../options";
 import { isBareFamily, serviceLabel, shortName } from "../names";
 import { controllerOf, isDaemon } from "./args";
-import { bakeMinutes } from "./fields/deployment-strategy";
+import { inFull } from "./fields/deployment-strategy";
 import type { Goal, Seen } from "./types";
 
 /** Programs written for @pulumi/aws may give these, so they are not refused. But none is ignored in silence. */
@@ -24,6 +26,7 @@ export function idleArguments({ args, changed, isCreate, unknown }: Goal): Note[
       "`waitForSteadyState` is off",
     ],
     ["rollbackOnFailure", args.rollbackOnFailure && args.waitForSteadyState === false, "`waitForSteadyState` is off"],
+    ["waitUntil", args.waitUntil && args.waitForSteadyState === false, "`waitForSteadyState` is off"],
     ["forceNewDeployment", args.forceNewDeployment && controllerOf(args) !== "ECS", "the controller is not ECS"],
     [
       "launchType",
@@ -67,11 +70,13 @@ export function newerRevision(
   );
 }
 
+/** The default timeout grows by the bake times. One that the program sets does not. */
 export function longBake({ args, isCreate, timeout }: Goal): Note | undefined {
-  const bake = bakeMinutes(args.deploymentConfiguration) * MINUTE;
-  if (!args.waitForSteadyState || controllerOf(args) !== "ECS" || bake < timeout) return undefined;
+  const bake = bakeTime(inFull(args.deploymentConfiguration), args.waitUntil);
+  if (!args.waitForSteadyState || controllerOf(args) !== "ECS" || bake < timeout || timeout === DEFAULT_TIMEOUT)
+    return undefined;
   return warning(
     `A deployment to the ${serviceLabel(args)} bakes for ${formatDuration(bake)}, and the run gives up after ` +
-      `${formatDuration(timeout)}. Raise \`customTimeouts.${isCreate ? "create" : "update"}\`, or set \`waitForSteadyState: false\`.`,
+      `${formatDuration(timeout)}. Raise or remove \`customTimeouts.${isCreate ? "create" : "update"}\`.`,
   );
 }

@@ -24,8 +24,8 @@ export function record(goal: Goal, state: State, event: Event<Types>): State {
   }
 }
 
-export function historyOf({ rollout, succeeded, since, progress }: State): History {
-  return { pending: rollout, succeeded, since, progress };
+export function historyOf({ rollout, succeeded, since, provisional, progress }: State): History {
+  return { pending: rollout, succeeded, since, provisional, progress };
 }
 
 export function withHistory(state: State, { pending, ...rest }: History): State {
@@ -39,6 +39,7 @@ export function termsOf(goal: Goal): Terms {
     revision: shortName(args.taskDefinition ?? ""),
     recorded: { revision: shortName(prior?.taskDefinition ?? ""), desiredCount: prior?.desiredCount },
     waits: args.waitForSteadyState,
+    waitUntil: args.waitUntil,
     failedTaskThreshold: args.failedTaskThreshold,
     iamPropagationTimeout: optionsOf(goal).iamPropagationTimeout,
   };
@@ -74,7 +75,8 @@ function saw(goal: Goal, before: State, seen: Seen): State {
   const { service, latestRevision = before.progress?.latestRevision } = seen;
   const state = withProgress(withHistory(before, afterSeeing(historyOf(before), seen)), { latestRevision });
   if (!service || state.progress?.reply) return state;
-  const rollout = isMidScaling(goal, service) ? { ...state.rollout, unsent: undefined } : state.rollout;
+  const fromZero = goal.args.desiredCount === 0 || state.rollout?.fromZero;
+  const rollout = isMidScaling(goal, service) ? { ...state.rollout, unsent: undefined, fromZero } : state.rollout;
   return { ...state, ...identityOf(service), rollout };
 }
 

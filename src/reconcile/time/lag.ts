@@ -48,6 +48,8 @@ export const LAG = {
   rollback: 2 * MINUTE,
   /** For ECS to try to launch a new deployment's first task. */
   firstLaunch: MINUTE,
+  /** For a task without health checks to show that it cannot last. ECS counts it as healthy after this long. */
+  uncheckedTask: 40 * SECOND,
   /** For a Classic Load Balancer with the default settings to find a task unhealthy. */
   classicHealthCheck: 90 * SECOND,
 } as const;

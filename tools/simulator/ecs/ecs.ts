@@ -128,6 +128,14 @@ export class Ecs {
     this.world.publish(service);
   }
 
+  /** Someone's ContinueServiceDeployment, for the hook that has paused the deployment in progress. */
+  continueByHand(name: string, hookId: string, action: "CONTINUE" | "ROLLBACK") {
+    const service = this.find(name)!;
+    const pause = service.records[0]!.pauses!.find((each) => each.hookId === hookId)!;
+    new Scheduler(this.world, service).resume(pause, action, action === "CONTINUE" ? "SUCCEEDED" : "FAILED");
+    this.world.publish(service);
+  }
+
   /** CodeDeploy rolls out these settings, which UpdateService would refuse. */
   deployByController(name: string, settings: object) {
     const service = this.find(name)!;

@@ -63,6 +63,8 @@ export interface Deployment {
   createdAt: number;
   nextLaunchAt: number;
   launchFailures: number;
+  /** When its production traffic has shifted in full, and when its bake ends. */
+  shiftedAt?: number;
   bakedAt?: number;
   record?: DeploymentRecord;
   /** For a rollback: the record of the deployment that failed. */
@@ -79,6 +81,16 @@ export interface DeploymentRecord {
   status: string;
   statusReason?: string;
   triggeredAlarmNames?: string[];
+  pauses?: Pause[];
+}
+
+/** One run of a `PAUSE` hook. */
+export interface Pause {
+  hookId: string;
+  stage: string;
+  status: "AWAITING_ACTION" | "SUCCEEDED" | "FAILED" | "TIMED_OUT";
+  expiresAt: number;
+  timeoutAction: "CONTINUE" | "ROLLBACK";
 }
 
 export interface Task {

@@ -41,6 +41,11 @@ export function describeServiceDeployments(world: World, { serviceDeploymentArns
       ...brief(world, record),
       targetServiceRevision: { arn: record.revisionArn },
       lifecycleStage: record.lifecycleStage,
+      lifecycleHookDetails: record.pauses?.map(({ stage, expiresAt, ...pause }) => ({
+        ...pause,
+        targetType: "PAUSE",
+        expiresAt: world.date(expiresAt),
+      })),
       alarms: { triggeredAlarmNames: record.triggeredAlarmNames },
     })),
   };

@@ -1,12 +1,21 @@
 import { randomBytes, randomInt, randomUUID } from "node:crypto";
 import { taskRoleEvent } from "./errors.js";
-import { type Behaviour, controllerOf, type Deployment, type EcsService, isClassic, type Task } from "./model.js";
+import {
+  type Behaviour,
+  controllerOf,
+  type Deployment,
+  type EcsService,
+  isClassic,
+  type Pause,
+  type Task,
+} from "./model.js";
 import { revisionOf } from "./settings.js";
 import { STOPS } from "./stops.js";
 import type { World } from "./world.js";
 
 const SIX_HOURS = 6 * 3_600_000;
 const LONGEST_PAUSE = 15 * 60_000;
+const BEFORE_SHIFT = ["POST_SCALE_UP", "POST_TEST_TRAFFIC_SHIFT", "PRE_PRODUCTION_TRAFFIC_SHIFT"];
 
 /** Starts and stops one service's tasks, and moves its deployments along. */
 export class Scheduler {
@@ -98,6 +107,51 @@ export class Scheduler {
     this.wake();
   }
 
+  /** Ends a pause, as ContinueServiceDeployment or its timeout does. */
+  resume(pause: Pause, action: Pause["timeoutAction"], status: Pause["status"]) {
+    const { record } = this.service.deployments[0]!;
+    if (pause.status !== "AWAITING_ACTION" || !record?.pauses?.includes(pause)) return;
+    pause.status = status;
+    if (action === "ROLLBACK") this.fail("user", true);
+    this.wake();
+  }
+
+  /** Enters the stage, and says whether a hook holds the deployment there. */
+  private isPausedIn(stage: string, { record, undoes }: Deployment) {
+    const { world, service } = this;
+    const { lifecycleHooks = [] } = service.settings.deploymentConfiguration;
+    const hook = lifecycleHooks.find(
+      (each: any) => each.targetType === "PAUSE" && each.lifecycleStages.includes(stage),
+    );
+    if (!hook || undoes || record?.status !== "IN_PROGRESS") return false;
+    const earlier = record.pauses?.find((each) => each.stage === stage);
+    if (earlier) return earlier.status === "AWAITING_ACTION";
+
+    const { action: timeoutAction = "ROLLBACK", timeoutInMinutes = 1440 } = hook.timeoutConfiguration ?? {};
+    const ms = timeoutInMinutes * world.timing.minute;
+    const hookId = `ecs-pause-${randomBytes(8).toString("hex")}`;
+    const pause: Pause = { hookId, stage, status: "AWAITING_ACTION", expiresAt: world.now + ms, timeoutAction };
+    record.pauses = [...(record.pauses ?? []), pause];
+    record.lifecycleStage &&= stage;
+    this.after(ms, () => this.resume(pause, timeoutAction, "TIMED_OUT"));
+    return true;
+  }
+
+  /** Whether the traffic has yet to shift in full. Linear and canary deployments bake between their steps. */
+  private isShifting(primary: Deployment) {
+    const { world, service } = this;
+    const { linearConfiguration: linear, canaryConfiguration: canary } = service.settings.deploymentConfiguration;
+    if (BEFORE_SHIFT.some((stage) => this.isPausedIn(stage, primary))) return true;
+    if (primary.shiftedAt === undefined) {
+      const steps = linear ? (Math.ceil(100 / linear.stepPercent) - 1) * linear.stepBakeTimeInMinutes : 0;
+      const minutes = service.lastCompleted ? (canary?.canaryBakeTimeInMinutes ?? steps) : 0;
+      primary.shiftedAt = world.now + minutes * world.timing.minute;
+      if (minutes > 0) this.wake(primary.shiftedAt - world.now);
+      if (primary.record) primary.record.lifecycleStage &&= "PRODUCTION_TRAFFIC_SHIFT";
+    }
+    return world.now < primary.shiftedAt || this.isPausedIn("POST_PRODUCTION_TRAFFIC_SHIFT", primary);
+  }
+
   private newDeployment(revision: Deployment["revision"]): Deployment {
     const id = `ecs-svc/${randomInt(1e9, 1e10)}${randomInt(1e8, 1e9)}`;
     return {
@@ -124,14 +178,16 @@ export class Scheduler {
   private reconcile() {
     const { world, service } = this;
     const [primary] = service.deployments;
-    if (!primary || primary.state === "FAILED") return;
+    if (!primary || primary.state === "FAILED" || this.isPausedIn("PRE_SCALE_UP", primary)) return;
     if (service.settings.schedulingStrategy === "DAEMON") service.settings.desiredCount = service.cluster.instances;
     const desired = (primary.desiredCount = service.settings.desiredCount);
     const tasks = this.tasksOf(primary);
 
     this.stopAll(tasks.slice(desired));
     if (tasks.length < desired && world.now >= primary.nextLaunchAt) this.launch(primary, desired - tasks.length);
-    if (tasks.filter((task) => task.healthy).length < desired) return;
+    const { earlySuccessCriteria: early } = service.settings.deploymentConfiguration;
+    const percent = early?.enable && primary.state === "IN_PROGRESS" ? early.healthyPercent : 100;
+    if (tasks.filter((task) => task.healthy).length < Math.ceil((desired * percent) / 100)) return;
     if (primary.state === "IN_PROGRESS") this.finish(primary);
     else this.event("has reached a steady state.");
   }
@@ -209,7 +265,8 @@ export class Scheduler {
   /** The new tasks are healthy. What is left is to bake, and to drain the old ones. */
   private finish(primary: Deployment) {
     const { world, service } = this;
-    const { alarms, strategy, bakeTimeInMinutes } = service.settings.deploymentConfiguration;
+    const { alarms, strategy, bakeTimeInMinutes, earlySuccessCriteria } = service.settings.deploymentConfiguration;
+    if (primary.bakedAt === undefined && this.isShifting(primary)) return;
     const minutes = strategy === "ROLLING" ? (alarms?.enable ? 5 : 0) : bakeTimeInMinutes;
     if (primary.bakedAt === undefined) {
       primary.bakedAt = world.now + minutes * world.timing.minute;
@@ -226,7 +283,8 @@ export class Scheduler {
     const leaving = others.filter((other) => other.status === "ACTIVE");
     for (const other of leaving) other.status = "DRAINING";
     if (leaving.length > 0) this.after(world.timing.drain, () => this.forget(leaving));
-    if (isBaking || others.length > 0) return;
+    const defers = earlySuccessCriteria?.enable && earlySuccessCriteria.sourceServiceRevisionCleanup === "DEFERRED";
+    if (isBaking || (others.length > 0 && !defers)) return;
 
     Object.assign(primary, { state: "COMPLETED", reason: `ECS deployment ${primary.id} completed.` });
     if (primary.record) primary.record.status = "SUCCESSFUL";

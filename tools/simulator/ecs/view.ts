@@ -74,12 +74,13 @@ function taskSetView(service: EcsService, deployment: ReturnType<typeof deployme
   };
 }
 
-export function taskView(cluster: Cluster, group: string, { id, startedBy, definition, status, stop }: Task) {
+export function taskView(cluster: Cluster, group: string, { id, startedBy, definition, status, stop, healthy }: Task) {
   const { exitCode, reason, ...why }: Partial<Stop> = stop ?? {};
   const images = definition.containers.map((name) => definition.containerMembers?.[name]?.image);
   // Fargate quotes the image that it could not find.
   if (images[0])
     why.stoppedReason &&= why.stoppedReason.replace("resolve ref:", `resolve ref ${images[0]}: ${images[0]}:`);
+  const isChecked = Object.values(definition.containerMembers ?? {}).some(({ healthCheck }) => healthCheck);
   // When one essential container exits, ECS ends the others with SIGTERM.
   const ofOthers = exitCode === undefined ? {} : { exitCode: 143 };
   return {
@@ -89,6 +90,7 @@ export function taskView(cluster: Cluster, group: string, { id, startedBy, defin
     group,
     startedBy,
     lastStatus: status,
+    healthStatus: isChecked && healthy ? "HEALTHY" : "UNKNOWN",
     desiredStatus: status === "STOPPED" ? "STOPPED" : "RUNNING",
     ...why,
     containers: definition.containers.map((name, index) => ({

@@ -5,8 +5,10 @@ import { SECOND } from "../../../reconcile/time/duration";
 import { describeRecord, listRecords } from "../../api/records";
 import { describeTasks, listTasks } from "../../api/tasks";
 import type { Target } from "../../services";
+import { readHealth } from "./health";
 import { recordOf } from "./records";
-import { oursIn, runsAlone, type Answer, type Evidence, type Watch } from "./watch";
+import { shiftsTraffic, stageOf } from "./stages";
+import { oursIn, runsAlone, runsInFull, type Answer, type Evidence, type Watch } from "./watch";
 
 /** Tasks cannot be listed for ten services at once, so they are read less and less often, within these bounds. */
 const TASKS_PAUSE = { shortest: 2 * SECOND, longest: 15 * SECOND };
@@ -20,7 +22,9 @@ export async function readEvidence(aws: Aws, target: Target, watch: Watch, servi
   const ours = oursIn(watch, service);
   const isUnderWay = ours?.status === "PRIMARY" && ours.rolloutState === "IN_PROGRESS";
   const needsStage = isUnderWay && watch.isRolling && isStageDue(watch, service, now);
-  const needsRecord = isUnderWay ? needsStage && !watch.record : watch.isRolling || ours?.status !== "PRIMARY";
+  const mayEndEarly = service.deploymentConfiguration?.earlySuccessCriteria?.enable;
+  const needsRecord =
+    isUnderWay && !mayEndEarly ? needsStage && !watch.record : watch.isRolling || ours?.status !== "PRIMARY";
 
   const evidence: Evidence = {};
   if (needsRecord && !refused.records) {
@@ -31,7 +35,10 @@ export async function readEvidence(aws: Aws, target: Target, watch: Watch, servi
   }
   if (needsStage) {
     const brief = Array.isArray(evidence.records) ? recordOf(evidence.records, deployment) : watch.record;
-    evidence.stage = { name: (await describeRecord(aws, brief).catch(() => undefined))?.lifecycleStage };
+    evidence.stage = stageOf(await describeRecord(aws, brief).catch(() => undefined));
+  }
+  if (isHealthDue(watch, service) && !refused.health) {
+    evidence.health = await readHealth(aws, target, service, ours!).catch(unanswered);
   }
   return evidence;
 }
@@ -52,16 +59,23 @@ function areTasksDue(watch: Watch, service: Service, now: number): boolean {
   const ours = oursIn(watch, service);
   if (ours?.status !== "PRIMARY") return false;
   const hasCount = service.desiredCount === start.desiredCount;
-  if (ours.rolloutState === "COMPLETED" && hasCount && runsAlone(service, ours)) return false;
+  if (ours.rolloutState === "COMPLETED" && hasCount && runsAlone(service, ours) && !watch.isFromZero) return false;
   if (stoppedReadAt === undefined) return true;
   const pause = Math.min(Math.max((stoppedReadAt - startedAt) / 4, TASKS_PAUSE.shortest), TASKS_PAUSE.longest);
   return now >= stoppedReadAt + pause;
 }
 
+/** Only where something depends on it. The stage tells of a deployment that shifts traffic. */
+function isHealthDue(watch: Watch, service: Service): boolean {
+  const ours = oursIn(watch, service);
+  if (ours?.status !== "PRIMARY" || !runsInFull(service, ours)) return false;
+  const isWanted = watch.limits.waitUntil === "healthy" || watch.isStuck === true;
+  return watch.isFromZero || (isWanted && ours.rolloutState === "IN_PROGRESS" && !shiftsTraffic(service));
+}
+
 /** A plain rolling deployment has no stages. */
 function isStageDue({ stage }: Watch, service: Service, now: number): boolean {
-  const { strategy = "ROLLING", lifecycleHooks = [] } = service.deploymentConfiguration ?? {};
-  const hasStages = strategy !== "ROLLING" || lifecycleHooks.length > 0;
+  const hasStages = shiftsTraffic(service) || !!service.deploymentConfiguration?.lifecycleHooks?.length;
   return hasStages && (!stage || now >= stage.readAt + STAGE_PAUSE);
 }
 

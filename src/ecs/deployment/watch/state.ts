@@ -1,16 +1,18 @@
 import type { Deployment, Service } from "@aws-sdk/client-ecs";
+import { LAG } from "../../../reconcile/time/lag";
 import { hasTaskSets, primaryOf } from "../../services";
-import { verdictOf } from "../verdict";
+import { isComplete, verdictOf } from "../verdict";
 import { isOpen, recordOf } from "./records";
 import { deploysTheSame } from "./settings";
-import { failedTasks, isLater, oursIn, runsAlone, showsFailed, showsRollback } from "./watch";
+import { isScaledUp, shiftsTraffic } from "./stages";
+import { failedTasks, isLater, oursIn, runsAlone, runsInFull, showsFailed, showsRollback } from "./watch";
 import type { Evidence, Limits, Watch } from "./watch";
 
 /** Watches the deployment that ECS answered a write with. `isResumed` says that an earlier run did not see it end. */
 export function watchOfWrite(
   reply: Service,
   earlier: Service | undefined,
-  { failedTaskThreshold, iamPropagationTimeout }: Limits,
+  { failedTaskThreshold, iamPropagationTimeout, waitUntil }: Limits,
   { scaledFrom = [], isResumed }: { scaledFrom?: Watch["scaledFrom"]; isResumed: boolean },
 ): Watch {
   const deployment = hasTaskSets(reply) ? undefined : primaryOf(reply);
@@ -18,7 +20,7 @@ export function watchOfWrite(
   const isRolling = isNew || (reply.deployments?.length ?? 0) > 1 || deployment?.rolloutState === "IN_PROGRESS";
   const { events = [] } = earlier ? (reply.events?.length ? reply : earlier) : {};
   return {
-    limits: { failedTaskThreshold, iamPropagationTimeout },
+    limits: { failedTaskThreshold, iamPropagationTimeout, waitUntil },
     start: reply,
     earlier,
     earlierEvents: events.map(({ id }) => id),
@@ -27,6 +29,7 @@ export function watchOfWrite(
     isNew,
     isRolling: isRolling && deployment !== undefined,
     isScalingOnly: !isRolling && !isResumed,
+    isFromZero: !isNew && deployment !== undefined && scaledFrom.includes(0) && reply.desiredCount !== 0,
     stopped: [],
     stoppedBefore: isNew ? [] : undefined,
     refused: {},
@@ -59,14 +62,15 @@ export function watchAfter(before: Watch, service: Service, at: number, evidence
   const known = withRecord({ ...before, startedAt: before.startedAt ?? at }, evidence);
   const successor = successorOf(known, service);
   const followed = successor ? withRecord(followInstead(known, successor, at), evidence) : known;
-  const watch = withCounts(withStoppedTasks(followed, evidence, at), service, at);
+  const counted = withCounts(withStoppedTasks(followed, evidence, at), service, at);
+  const watch = withHealth(counted, service, at, successor ? {} : evidence);
 
   const verdict = verdictOf(watch, service, at);
-  const isStuck = verdict?.kind === "blocked" || verdict?.isStuck || failedTasks(watch).length > 0;
+  const isStruggling = !watch.isHealthy && (watch.isStuck || failedTasks(watch).length > 0);
   return {
     ...watch,
-    stage: evidence.stage && !successor ? { ...evidence.stage, readAt: at } : watch.stage,
-    isStuck: verdict !== undefined && (watch.isStuck || isStuck),
+    isStuck: verdict !== undefined && (verdict.kind === "blocked" || verdict.isStuck || isStruggling),
+    isProvisional: !verdict && watch.deployment !== undefined && !isComplete(watch, service, at),
   };
 }
 
@@ -79,7 +83,7 @@ function successorOf(watch: Watch, service: Service): Deployment | undefined {
 }
 
 function followInstead(watch: Watch, deployment: Deployment, at: number): Watch {
-  const { record, stage, aloneSince, isStuck, stoppedReadAt, ...kept } = watch;
+  const { record, stage, aloneSince, fullSince, isFromZero, isStuck, stoppedReadAt, ...kept } = watch;
   const anew = { isNew: true, isRolling: true, isScalingOnly: false, stoppedBefore: [], startedAt: at };
   return { ...kept, ...anew, deployment, inPlaceOf: watch.deployment };
 }
@@ -95,7 +99,8 @@ function withStoppedTasks(watch: Watch, { stopped }: Evidence, at: number): Watc
   if (stopped === "refused") return { ...watch, refused: { ...watch.refused, stopped: true } };
   if (stopped === "failed") return { ...watch, stoppedReadAt: at };
   const stoppedBefore = watch.stoppedBefore ?? stopped.map(({ taskArn }) => taskArn);
-  return { ...watch, stopped, stoppedBefore, stoppedReadAt: at };
+  const next = { ...watch, stopped, stoppedBefore, stoppedReadAt: at };
+  return failedTasks(next).length > failedTasks(watch).length ? { ...next, fullSince: undefined } : next;
 }
 
 function withCounts(watch: Watch, service: Service, at: number): Watch {
@@ -106,5 +111,21 @@ function withCounts(watch: Watch, service: Service, at: number): Watch {
     wasListed: watch.wasListed || ours !== undefined,
     countShownAt: service.desiredCount === watch.start.desiredCount ? at : watch.countShownAt,
     aloneSince: isAlone ? (watch.aloneSince ?? at) : undefined,
+    fullSince: ours && runsInFull(service, ours) ? (watch.fullSince ?? at) : undefined,
+  };
+}
+
+function withHealth(watch: Watch, service: Service, at: number, evidence: Evidence): Watch {
+  const { fullSince, isRolling, refused } = watch;
+  const stage = evidence.stage ? { ...evidence.stage, readAt: at } : watch.stage;
+  const health = evidence.health === "refused" || evidence.health === "failed" ? undefined : evidence.health;
+  const hasLasted = health === "unchecked" && at - (fullSince ?? at) >= LAG.uncheckedTask;
+  const hasPassed = isRolling && shiftsTraffic(service) ? isScaledUp(stage) : health === "healthy" || hasLasted;
+  return {
+    ...watch,
+    stage,
+    health,
+    isHealthy: fullSince !== undefined && hasPassed,
+    refused: evidence.health === "refused" ? { ...refused, health: true } : refused,
   };
 }

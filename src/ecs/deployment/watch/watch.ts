@@ -2,12 +2,16 @@ import type { Deployment, Service, ServiceDeploymentBrief, Task } from "@aws-sdk
 import { hasFailed } from "../../diagnosis/stop-reasons";
 import { isRevived, primaryOf, primarySet } from "../../services";
 import { eventsSince } from "./events";
+import type { Health } from "./health";
 import { isRollback } from "./records";
+import type { Stage, WaitUntil } from "./stages";
 
 export interface Limits {
   /** How many failed tasks end the wait. 0 means no limit. */
   failedTaskThreshold?: number;
   iamPropagationTimeout: number;
+  /** How far a deployment has to get. `complete` unless given. */
+  waitUntil?: WaitUntil;
 }
 
 /** All that is known of the one deployment that is being followed, besides the latest read. */
@@ -32,25 +36,35 @@ export interface Watch {
   isRolling: boolean;
   /** Only the count has changed, of tasks that have proved themselves before. */
   isScalingOnly: boolean;
+  /** The count has risen from 0 with no new deployment, so ECS calls it complete although no task may ever have run. */
+  isFromZero?: boolean;
 
   /** Times, by the run's own clock, of the first read and of the latest that showed the count that was asked for. */
   startedAt?: number;
   countShownAt?: number;
   /** Since when it has been the only deployment, with all its tasks running. */
   aloneSince?: number;
+  /** Since when all its tasks have been running, with none failing. */
+  fullSince?: number;
+  /** What their health checks said in the latest read, if that was due. */
+  health?: Health;
+  /** As far as that read shows, its tasks have proved themselves. */
+  isHealthy?: boolean;
   wasListed?: boolean;
   record?: ServiceDeploymentBrief;
-  stage?: { name?: string; readAt: number };
+  stage?: Stage & { readAt: number };
   /** The service's stopped tasks, and when they were last asked for. */
   stopped: Task[];
   stoppedReadAt?: number;
   /** The ARNs of those that had stopped before the watch. Not known until they are read, unless the deployment is new. */
   stoppedBefore?: (string | undefined)[];
   /** What the caller may not read, and is not asked for again. */
-  refused: { records?: boolean; stopped?: boolean };
+  refused: { records?: boolean; stopped?: boolean; health?: boolean };
 
   /** It has failed, or cannot start its tasks, so trying again takes a new deployment. */
   isStuck?: boolean;
+  /** It is as far as the run waits for, but ECS has yet to complete it, and may still roll it back. */
+  isProvisional?: boolean;
   /** The run has given up on it, whatever later reads show. */
   isClosed?: boolean;
 }
@@ -59,7 +73,8 @@ export interface Watch {
 export interface Evidence {
   records?: Answer<ServiceDeploymentBrief[]>;
   stopped?: Answer<Task[]>;
-  stage?: { name?: string };
+  stage?: Stage;
+  health?: Answer<Health>;
 }
 
 export type Answer<T> = T | "refused" | "failed";
@@ -95,11 +110,23 @@ export function showsRollback({ record, earlierEvents }: Watch, service: Service
   return hasEvent || isRollback(record) || isRevived(primaryOf(service));
 }
 
-/** Whether the deployment runs exactly the desired count, and no other has a task left. */
+/** Whether the deployment runs exactly the desired count. */
+export function runsInFull({ desiredCount }: Service, ours: Deployment): boolean {
+  return ours.desiredCount === desiredCount && ours.runningCount === desiredCount && !ours.pendingCount;
+}
+
+/** Whether it does, and no other has a task left. */
 export function runsAlone(service: Service, ours: Deployment): boolean {
-  const { desiredCount, deployments = [] } = service;
-  const hasCount = ours.desiredCount === desiredCount && ours.runningCount === desiredCount && !ours.pendingCount;
-  return hasCount && deployments.every((other) => other === ours || !(other.runningCount || other.pendingCount));
+  return runsInFull(service, ours) && othersWithTasks(service, ours).length === 0;
+}
+
+export function othersWithTasks({ deployments = [] }: Service, ours: Deployment): Deployment[] {
+  return deployments.filter((other) => other !== ours && (other.runningCount || other.pendingCount));
+}
+
+/** Whether ECS is stopping all of an earlier deployment's tasks. */
+export function isLeaving({ status, desiredCount }: Deployment): boolean {
+  return status === "DRAINING" || desiredCount === 0;
 }
 
 /** The tasks among these that the watched deployment started. */

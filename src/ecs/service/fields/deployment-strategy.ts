@@ -54,19 +54,8 @@ export const deploymentStrategy: Field<Strategy | undefined> = {
   },
 };
 
-/** How long ECS holds each deployment open on purpose, over all its steps. */
-export function bakeMinutes(value: Strategy = {}): number {
-  const { strategy, bakeTimeInMinutes = 0, linearConfiguration = {}, canaryConfiguration = {} } = inFull(value);
-  const { stepPercent = 100, stepBakeTimeInMinutes = 0 } = linearConfiguration;
-  // The step that reaches 100% has no bake of its own.
-  const betweenSteps = (Math.ceil(100 / stepPercent) - 1) * stepBakeTimeInMinutes;
-  return strategy === "ROLLING"
-    ? 0
-    : betweenSteps + (canaryConfiguration.canaryBakeTimeInMinutes ?? 0) + bakeTimeInMinutes;
-}
-
 /** With the documented defaults spelled out, so that a member which the program removes is reset. */
-function inFull(value: Strategy): DeploymentConfiguration {
+export function inFull(value: Strategy = {}): DeploymentConfiguration {
   const { strategy = "ROLLING", linearConfiguration: linear = {}, canaryConfiguration: canary = {} } = value;
   return {
     strategy,

@@ -19,7 +19,8 @@ type StateOnly =
   | "iamPropagationTimeout"
   | "sigintRollback"
   | "triggers"
-  | "waitForSteadyState";
+  | "waitForSteadyState"
+  | "waitUntil";
 
 export type FieldName = Exclude<keyof Args, StateOnly | keyof Tagged>;
 

@@ -33,7 +33,14 @@ export interface DeploymentArgs extends LaunchArgs {
   /**
    * When a deployment fails or runs out of time, and ECS has not rolled it back, puts the last good revision back and
    * waits for it. The run still fails. The rollback may take as long as the update's timeout, and at least 10 minutes.
+   * A healthy deployment that only ran out of time is left to finish.
    * @default false
    */
   rollbackOnFailure?: pulumi.Input<boolean | undefined>;
+  /**
+   * How far a deployment has to get. `"healthy"` returns once the new revision runs its full count, is healthy and has
+   * the traffic, without waiting for a bake or for old tasks to stop. If ECS rolls it back later, that is a diff.
+   * @default "complete"
+   */
+  waitUntil?: pulumi.Input<"complete" | "healthy" | undefined>;
 }

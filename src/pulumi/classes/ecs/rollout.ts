@@ -32,6 +32,7 @@ const shape: Shape = {
     "service",
     "taskDefinition",
     "verify",
+    "waitUntil",
   ] satisfies (keyof Rollout)[],
 };
 
@@ -64,6 +65,7 @@ export class Rollout extends ConvergingResource {
   /** The revision that runs. What depends on it waits for the rollout. */
   public readonly taskDefinition!: pulumi.Output<string>;
   public readonly verify!: pulumi.Output<boolean | undefined>;
+  public readonly waitUntil!: pulumi.Output<"complete" | "healthy" | undefined>;
 
   constructor(name: string, args: RolloutArgs, opts?: ResourceOptions) {
     super(shape, name, args, opts);

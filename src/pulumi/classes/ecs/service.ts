@@ -103,6 +103,7 @@ const shape: Shape = {
     "volumeConfiguration",
     "vpcLatticeConfigurations",
     "waitForSteadyState",
+    "waitUntil",
   ] satisfies (keyof Service)[],
 };
 
@@ -178,6 +179,7 @@ export class Service extends ConvergingResource {
   public readonly volumeConfiguration!: Upstream["volumeConfiguration"];
   public readonly vpcLatticeConfigurations!: Upstream["vpcLatticeConfigurations"];
   public readonly waitForSteadyState!: Upstream["waitForSteadyState"];
+  public readonly waitUntil!: pulumi.Output<"complete" | "healthy" | undefined>;
 
   constructor(name: string, args?: ServiceArgs, opts?: ResourceOptions) {
     super(shape, name, args, opts);
