@@ -4,7 +4,7 @@ import type { Declaration, Declared } from "./declarations";
 import { ADOPTION_HINT, AlreadyExistsError, Failure } from "./failure";
 import { Loop, refuseIfBlocked } from "./loop";
 import { hasWork, type Plan } from "./plan";
-import { defaultHeading, indented, Printer } from "./print";
+import { indented, Printer } from "./print";
 import type { Event, GoalOf, Reading, Resource, Types, World } from "./resource";
 import { LAG } from "./time/lag";
 
@@ -211,9 +211,10 @@ export class Lifecycle<T extends Types, W extends World> {
     printer.printObstacles(plan);
     printer.print(plan, ({ heading }) => {
       if (context.occasion === "diff") return heading?.kind === "warning" && !goal.isCreate ? heading : undefined;
-      if (context.occasion !== "preview") return undefined;
-      return heading ?? (goal.prior ? defaultHeading(this.resource.spec.label(goal.args as object)) : undefined);
+      return context.occasion === "preview" ? heading : undefined;
     });
+    if (context.occasion === "preview" && goal.prior)
+      printer.printRest(plan, this.resource.spec.label(goal.args as object));
     refuseIfBlocked(plan.filter((entry) => entry.kind === "blocked").filter((entry) => entry.failsPreview));
     return hasWork(plan);
   }

@@ -18,7 +18,7 @@ export interface Planned<Step> {
   step: Step;
   /** Reads after "waiting to" and "could not": `attach ReadOnlyAccess`. */
   says: string;
-  /** Its line under the heading, where that is not `says`. */
+  /** Its line under the heading, where that is not `says`. If it is empty, the heading speaks for it. */
   shows?: string;
   /** The account that it is in. Steps that differ only in this share a line. */
   where?: string;

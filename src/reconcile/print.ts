@@ -1,6 +1,6 @@
 import type { Reporter } from "./context";
 import { ensure } from "./memo";
-import { info, type Note, type Plan, type Planned, type Steps } from "./plan";
+import type { Note, Plan, Planned, Steps } from "./plan";
 import { count, firstFew } from "./text";
 
 /** A line's accounts are counted once there are more than a glance takes in. */
@@ -27,6 +27,13 @@ export class Printer {
     }
   }
 
+  /** For a preview: the steps that have no heading, on one line, since the engine shows no more in a resource's row. */
+  printRest(plan: Plan<unknown>, label: string): void {
+    const lines = linesOf(plan.flatMap((entry) => (entry.kind === "steps" && !entry.heading ? entry.steps : [])));
+    const said = listLines(lines).flatMap((line) => line.split(/\n\s*/));
+    if (said.length > 0) this.report.info(`Will ${said.join("; ")} (${label})`);
+  }
+
   /** For a preview: what may stop the run. */
   printObstacles(plan: Plan<unknown>): void {
     for (const entry of plan) {
@@ -38,7 +45,7 @@ export class Printer {
 
   private printSteps(heading: Note | undefined, steps: Planned<unknown>[]): void {
     if (!heading) return;
-    const lines = steps.flatMap(({ says, shows = says, where, satisfied }) => (satisfied ? [] : { shows, where }));
+    const lines = linesOf(steps);
     const before = this.shown.size;
     for (const { shows, where } of lines) this.shown.add(`${shows} ${where}`);
     if (this.shown.size > before) this.say({ ...heading, summary: heading.summary + indented(listLines(lines)) });
@@ -49,8 +56,8 @@ export class Printer {
   }
 }
 
-export function defaultHeading(label: string): Note {
-  return info(`For ${label}, \`pulumi up\` will:`);
+function linesOf(steps: Planned<unknown>[]): Line[] {
+  return steps.flatMap(({ says, shows = says, where, satisfied }) => (satisfied || !shows ? [] : { shows, where }));
 }
 
 /** Lines that differ only in their account become one. Those with the same long list of accounts share it. */

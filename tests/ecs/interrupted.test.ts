@@ -90,7 +90,7 @@ describe("a failed deployment that state knows nothing of", () => {
     const { ecs, stack, program } = await failed();
     const { changes, warnings } = await stack.preview(program);
     expect(changes).toEqual({ web: "update" });
-    expect(warnings).toMatch(/deployment of web:1 .* has failed.\n.*`pulumi up` will:\n +start a new deployment$/);
+    expect(warnings).toMatch(/deployment of web:1 .* has failed.\nWill start a new deployment \(/);
     expect((await stack.refresh()).changes).toEqual({ web: "update" });
     await stack.deploy(program);
     expect(ecs.service("web").deployments).toMatchObject([{ rolloutState: "COMPLETED" }]);

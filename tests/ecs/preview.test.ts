@@ -141,13 +141,12 @@ test("the preview names each write of an update, and makes none", async () => {
   const { warnings } = await stack.preview(
     web({ ...args, taskDefinition: v2, deploymentMaximumPercent: 150, tags: { b: "2" } }),
   );
-  expect(warnings.split("\n  ")).toEqual([
-    'For ECS service "web" in cluster "main", `pulumi up` will:',
-    "remove 1 tag",
+  expect(warnings.split("; ")).toEqual([
+    "Will remove 1 tag",
     "set 1 tag",
     "set `deploymentMaximumPercent`, `taskDefinition`",
     "send the program's `deploymentMinimumHealthyPercent` along with that",
-    "start a new deployment",
+    'start a new deployment (ECS service "web" in cluster "main")',
   ]);
   expect(aws.writes()).toEqual([]);
 });

@@ -173,7 +173,7 @@ test("a rollback that no run saw is a diff, and so is a deployment under way", a
   await clock.sleep(600_000);
   expect(await stack.preview(rollout(v1))).toMatchObject({
     changes: { web: "update" },
-    warnings: expect.stringMatching(/of web:1 .* was rolled back.\n.* will:\n +deploy web:1 over web:3$/),
+    warnings: expect.stringMatching(/of web:1 .* was rolled back.\nWill deploy web:1 over web:3 \(/),
   });
 });
 
@@ -274,7 +274,7 @@ test("the preview names a revision that `up` deploys over, and a service that is
   const { ecs, newStack, stack, rollout, release, v1, v2 } = await start();
   release();
   for (const each of [stack, newStack()]) {
-    expect((await each.preview(rollout(v2))).warnings).toContain("`pulumi up` will:\n  deploy web:2 over web:3");
+    expect((await each.preview(rollout(v2))).warnings).toContain("Will deploy web:2 over web:3");
   }
   ecs.deleteByHand("web");
   expect((await newStack().preview(rollout(v1))).warnings).toContain('"web" in cluster "main" is not there yet');

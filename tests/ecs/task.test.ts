@@ -135,7 +135,7 @@ test("it runs for a change to RunTask's arguments or the triggers, and for nothi
   const overrides = { containerOverrides: [{ name: "app", command: ["migrate"] }] };
   for (const [index, change] of [{ triggers: { schema: 2 } }, { overrides }].entries()) {
     expect((await stack.preview(migrate(change))).warnings).toContain(
-      "`pulumi up` will:\n  check that the task can start\n  run a task of migrate:1 to its end",
+      "Will check that the task can start; run a task of migrate:1 to its end",
     );
     expect(runs()).toBe(index + 1);
     await stack.deploy(migrate(change));
@@ -158,7 +158,7 @@ test("each change of a trigger runs it, also between values that are empty", asy
 test.each(["taskDefinition", "cluster", "networkConfiguration", "tags"])("a preview may not know %s", async (name) => {
   const { stack, args, migrate, runs } = await start();
   const later = { ...web(args), ...migrate({ [name]: outputOf("web", name) }) };
-  expect(await stack.preview(later)).toMatchObject({ ok: true, warnings: expect.stringMatching(/to its end$/m) });
+  expect(await stack.preview(later)).toMatchObject({ ok: true, warnings: expect.stringMatching(/to its end \(/) });
   await stack.deploy(migrate());
   expect(await stack.preview(later)).toMatchObject({
     ok: true,

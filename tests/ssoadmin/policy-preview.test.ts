@@ -31,8 +31,8 @@ describe.each(Object.entries(SHAPES))("a policy in an %s", (_, shape) => {
     const { stack, base, group } = await start();
     await stack.deploy({ ...base, ...shape(READ_ONLY) });
     expect((await stack.preview({ ...base, ...shape(READ_ONLY, ADMIN) })).warnings).toContain(
-      `The policies of permission set "Team" change:\n  + the managed policy ${ADMIN}\n` +
-        `  Then it provisions the set. That reaches 3 accounts, and in them group Developers (${group}).`,
+      `Permission set "Team" gains administrator rights. That reaches 3 accounts, and in them group Developers (${group}).` +
+        `\n  + the managed policy ${ADMIN}`,
     );
   });
 
@@ -56,9 +56,9 @@ test("an inline policy's preview lists the actions that come and go, unless it i
   const { stack, base } = await start();
   await stack.deploy({ ...base, inline: declare.inline(allow("s3:GetObject")) });
   const { warnings } = await stack.preview({ ...base, inline: declare.inline(allow("iam:*")) });
-  expect(warnings).toContain("~ the inline policy: gains Allow iam:*; loses Allow s3:GetObject");
+  expect(warnings).toContain("~ the inline policy: allows iam:* on *; no longer allows s3:GetObject on *");
   const secret = await stack.preview({ ...base, inline: declare.inline(allow("iam:*"), { secret: ["inlinePolicy"] }) });
-  expect(secret.warnings).toContain("~ the inline policy\n");
+  expect(secret.warnings).toMatch(/~ the inline policy$/);
   expect(secret.warnings).not.toMatch(/iam:\*|s3:/);
 });
 

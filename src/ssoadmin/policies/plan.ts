@@ -1,7 +1,7 @@
 import { heldBack, type Declared } from "../../reconcile/declarations";
 import { info, planOf, steps, warning, type Note, type Plan, type Planned, type Remark } from "../../reconcile/plan";
 import { scopes } from "../model/declarations";
-import { describeEffect, isLimit, writeOrder } from "../model/policy-effects";
+import { describeEffect, isLimit, policiesHeading, writeOrder, type PolicyChange } from "../model/policy-effects";
 import { includes, POLICY_KINDS, type LivePolicies, type PolicyField, type PolicyKind } from "../model/policy-kinds";
 import type { BrokenReference } from "../model/references";
 import { withoutLimit, type SetFacts } from "../model/set";
@@ -57,7 +57,7 @@ export type AttachStep = { op: "attach"; setArn: string; field: PolicyField; pol
 export type DetachStep = { op: "detach"; setArn: string; field: PolicyField; key: string };
 export type PoliciesStep = AttachStep | DetachStep | ProvisioningStep;
 
-type Edit = Planned<AttachStep | DetachStep> & { order: number };
+type Edit = Planned<AttachStep | DetachStep> & { order: number; change?: PolicyChange };
 
 /** `settings` is a write of the resource's own that has to reach the accounts as well. */
 export function planPolicies<Own = never>(
@@ -78,9 +78,11 @@ export function planPolicies<Own = never>(
   ];
   const { provision, heading, detach, rest } = planProvisioning(goal, state, seen, others, edits.length > 0);
 
-  const isNews = entries.some((entry) => "step" in entry && !entry.satisfied) && !seen.set.isUnassigned && !hasEdited;
-  const change = isNews ? warning(`The policies of permission set ${seen.set.label} change:`) : undefined;
-  const last = provision && { ...provision, shows: `Then it provisions the set.${seen.reach ? ` ${seen.reach}` : ""}` };
+  const changes = entries.flatMap((entry) => ("step" in entry && !entry.satisfied && entry.change) || []);
+  const isNews = changes.length > 0 && !seen.set.isUnassigned && !hasEdited;
+  const change = isNews ? policiesHeading(seen.set.label, changes, seen.reach) : undefined;
+  // The heading says whom the provisioning reaches.
+  const last = provision && { ...provision, shows: "" };
   return planOf<PoliciesStep | Own>(
     seen.checks,
     entries.filter((entry) => "kind" in entry),
@@ -128,11 +130,13 @@ function planPart(
   function attach(policy: unknown): Edit | Remark {
     const [key, satisfied] = [kind.keyOf(policy), includes(kind, live, policy)];
     if (unlimited && !satisfied && !isLimit(kind, policy, "partly")) return unlimited;
+    const change = { kind, from: find(key), to: policy, isSecret: part.isSecret };
     return {
       key: `attach ${kind.field} ${key}`,
       step: { op: "attach", setArn, field: kind.field, policy, isClaiming: !!part.isClaiming && !state.owed },
       says: `attach ${kind.describe(key)}`,
-      shows: describeEffect(kind, find(key), policy, part.isSecret),
+      shows: describeEffect(change),
+      change,
       satisfied,
       order: writeOrder(kind, "attach"),
     };
@@ -144,8 +148,8 @@ function planPart(
     if (owner === "unknown") return heldBack(others, thing, kind.describe(key));
     if (owner === "other")
       return info(`Permission set ${label} keeps ${kind.describe(key)}, which another resource declares.`);
-    const shown =
-      policy === undefined ? { satisfied: true } : { shows: describeEffect(kind, policy, undefined, part.isSecret) };
+    const change = { kind, from: policy, isSecret: part.isSecret };
+    const shown = policy === undefined ? { satisfied: true } : { shows: describeEffect(change), change };
     return { ...detaching(setArn, kind, key), ...shown, order: writeOrder(kind, "detach") };
   }
 
@@ -165,7 +169,7 @@ function detaching(setArn: string, kind: PolicyKind<unknown>, key: string): Plan
 
 function inSafeOrder(edits: Edit[]): Planned<AttachStep | DetachStep>[] {
   const sorted = [...new Map(edits.map((edit) => [edit.key, edit])).values()].sort((a, b) => a.order - b.order);
-  return sorted.map(({ order, ...edit }) => ({
+  return sorted.map(({ order, change, ...edit }) => ({
     ...edit,
     after: sorted.filter((other) => other.order < order).map(({ key }) => key),
   }));
