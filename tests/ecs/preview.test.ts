@@ -141,13 +141,12 @@ test("the preview names each write of an update, and makes none", async () => {
   const { warnings } = await stack.preview(
     web({ ...args, taskDefinition: v2, deploymentMaximumPercent: 150, tags: { b: "2" } }),
   );
-  expect(warnings.split("\n  ")).toEqual([
-    'For ECS service "web" in cluster "main", `pulumi up` will:',
-    "remove 1 tag",
+  expect(warnings.split("; ")).toEqual([
+    "Will remove 1 tag",
     "set 1 tag",
     "set `deploymentMaximumPercent`, `taskDefinition`",
     "send the program's `deploymentMinimumHealthyPercent` along with that",
-    "start a new deployment",
+    'start a new deployment (ECS service "web" in cluster "main")',
   ]);
   expect(aws.writes()).toEqual([]);
 });
@@ -192,14 +191,16 @@ test.each([
   [{ strategy: "BLUE_GREEN", bakeTimeInMinutes: "60" }, "bakes for 1h"],
   [{ strategy: "CANARY" }, "bakes for 25m"],
   [{ strategy: "LINEAR", linearConfiguration: { stepPercent: 25 }, bakeTimeInMinutes: "5" }, "bakes for 23m"],
-])("the preview warns that %j outlasts the deadline", async (deploymentConfiguration, warning) => {
+])("the preview warns that %j outlasts the timeout that the program sets", async (deploymentConfiguration, warning) => {
   const { stack, args } = await start();
   const baking = { ...args, deploymentConfiguration };
   await stack.deploy(web({ ...baking, waitForSteadyState: false }));
   const deploy = { ...baking, taskDefinition: UNKNOWN };
-  expect((await stack.preview(web(deploy))).warnings).toContain(warning);
+  const short = { timeouts: { update: 900_000 } };
+  expect((await stack.preview(web(deploy, short))).warnings).toContain(warning);
+  expect((await stack.preview(web(deploy))).warnings).not.toContain("bakes");
   expect((await stack.preview(web(deploy, { timeouts: { update: 7_200_000 } }))).warnings).not.toContain("bakes");
-  expect((await stack.preview(web({ ...baking, desiredCount: 3 }))).warnings).not.toContain("bakes");
+  expect((await stack.preview(web({ ...baking, desiredCount: 3 }, short))).warnings).not.toContain("bakes");
 });
 
 test("a preview that may not read the service goes by state, and says so", async () => {
