@@ -124,15 +124,36 @@ describe("the comparison with AWS in a plain preview", () => {
     expect(warnings.match(/was cut short.*AccessDeniedException/g)).toHaveLength(1);
   });
 
-  test("stops at its budget, and says so", async () => {
+  /** Sets that each own their assignments, which costs a call for each account. */
+  async function exclusiveSets(sets: number, accounts: number) {
     const { stack, aws } = await start();
-    const program = Object.fromEntries(
-      Array.from({ length: 110 }, (_, n) => [`set${n}`, declare.set({ name: `Set${n}` })]),
-    );
+    const [accountIds, id] = [aws.organization.addAccounts(accounts), aws.directory.addGroup("Everyone")];
+    const entries = Array.from({ length: sets }, (_, n) => {
+      const permissionSetArn = aws.identityCenter.createSet(`Set${n}`);
+      aws.identityCenter.assign(permissionSetArn, accountIds, id);
+      const args = { permissionSetArn, principals: [{ type: "GROUP", id }], accountIds, exclusive: true };
+      return [`set${n}`, resource("ssoadmin:AccountAssignments", args)];
+    });
+    const program = Object.fromEntries(entries);
     await stack.deploy(program);
     aws.clearCalls();
-    expect((await stack.preview(program)).warnings).toContain("at most 200 calls");
-    expect(aws.callsTo("DescribePermissionSet", "ListTagsForResource")).toHaveLength(200);
+    return { aws, preview: await stack.preview(program) };
+  }
+
+  test("has a budget that grows with the stack", async () => {
+    const { aws, preview } = await exclusiveSets(12, 39);
+    expect(preview.warnings).toBe("");
+    expect(aws.callsTo("ListAccountAssignments")).toHaveLength(12 * 39);
+  });
+
+  test("stops at its budget, and names each resource that it skipped", async () => {
+    const { aws, preview } = await exclusiveSets(2, 310);
+    expect(preview.warnings).toMatch(/cut short at ssoadmin:AccountAssignments set\d\. It has made the \d+ calls/);
+    expect(preview.warnings.match(/AccountAssignments set\d/g)!.sort()).toEqual([
+      "AccountAssignments set0",
+      "AccountAssignments set1",
+    ]);
+    expect(aws.callsTo("ListAccountAssignments").length).toBeLessThanOrEqual(300);
   });
 });
 

@@ -120,7 +120,7 @@ export class Request {
   /** For look-ups beside the life cycle. They are content with what the command has read before. */
   reader(connection: Connection, occasion: Occasion, timeout?: number): Reader {
     const aws = this.aws(connection).cached();
-    return new Reader(timeout ? aws.withTimeout(timeout) : aws, occasion);
+    return new Reader(timeout ? aws.withTimeout(timeout) : aws, occasion, titleOf(this.meta));
   }
 
   lifecycle(connection: Connection, { state, unknown, ...details }: Details): AnyLifecycle {
@@ -148,7 +148,7 @@ export class Request {
       deadline,
       report,
       occasion,
-      reader: (fresh) => new Reader(aws.cached(!fresh), occasion),
+      reader: (fresh) => new Reader(aws.cached(!fresh), occasion, titleOf(meta)),
       writer: aws,
       others: action === "delete" ? run.declarations.viewOfDeleted(urn, titleOf(meta)) : run.declarations.viewOf(urn),
       declare: (declarations) => run.declarations.declare(urn, declarations),
