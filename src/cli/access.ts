@@ -1,25 +1,36 @@
-import { listMembers, type NamedPrincipal } from "../identitystore/listings";
+import type { NamedPrincipal } from "../identitystore/listings";
 import { principalKey } from "../identitystore/principals";
+import { ensure } from "../reconcile/memo";
 import { count } from "../reconcile/text";
 import { readAccess, type Access, type Scope } from "./assignments";
 import { ACCOUNT_COLUMNS, SET_COLUMNS } from "./columns";
-import { chooseAccounts, choosePrincipals, chooseSets } from "./filters";
+import { chooseAccounts, choosePrincipals, chooseSets, type AccountFilters } from "./filters";
 import { render, type Column, type Format } from "./formats";
-import { compare, compareAccounts, comparePrincipals, type Inventory } from "./inventory";
+import {
+  compare,
+  compareAccounts,
+  comparePrincipals,
+  type Account,
+  type Inventory,
+  type PermissionSet,
+} from "./inventory";
 
-interface Options {
-  account?: string[];
+interface Options extends AccountFilters {
   principal?: string[];
   permissionSet?: string[];
+  admin?: boolean;
   users?: boolean;
   exhaustive?: boolean;
   format: Format;
 }
 
-interface Row extends Access {
+interface Holder {
+  principal: NamedPrincipal;
   /** The group through which a user has the access. */
   via?: NamedPrincipal;
 }
+
+type Row = Access & Holder;
 
 const COLUMNS: Column<Row>[] = [
   ...ACCOUNT_COLUMNS,
@@ -30,7 +41,7 @@ const COLUMNS: Column<Row>[] = [
     key: "principalName",
     title: "PRINCIPAL",
     value: ({ principal }) => principal.name,
-    cell: ({ principal }) => principal.name ?? "(deleted)",
+    cell: ({ principal: { name = "(deleted)", status } }) => (status === "DISABLED" ? `${name} (disabled)` : name),
   },
   { key: "principalId", title: "PRINCIPAL ID", value: ({ principal }) => principal.principalId },
 ];
@@ -40,10 +51,12 @@ const VIA_COLUMNS: Column<Row>[] = [
   { key: "viaGroupId", value: ({ via }) => via?.principalId },
 ];
 
-export async function access(inventory: Inventory, options: Options): Promise<{ output: string }> {
+const STATUS_COLUMN: Column<Row> = { key: "principalStatus", value: ({ principal }) => principal.status };
+
+export async function access(inventory: Inventory, options: Options): Promise<{ output: Iterable<string> }> {
   const scope: Scope = {
     setArns: await chooseSets(inventory, options.permissionSet),
-    accountIds: options.account && (await chooseAccounts(inventory, options.account)).map(({ id }) => id),
+    accountIds: await chooseAccounts(inventory, options),
     exhaustive: options.exhaustive,
   };
   let everything: Access[] | undefined;
@@ -58,43 +71,56 @@ export async function access(inventory: Inventory, options: Options): Promise<{ 
   const groups = hasUser && options.users ? await inventory.principals("GROUP") : [];
   const principals = chosen && [...new Set([...chosen, ...groups])];
   const assigned = everything ?? (await readAccess(inventory, { ...scope, principals }));
-  const needed = assigned.filter(isAbout(principals));
-  const rows = (options.users ? await withMembers(inventory, needed) : needed).filter(isAbout(chosen)).sort(inOrder);
+  const isNeeded = isAmong(principals);
+  const needed = assigned.filter(({ principal }) => isNeeded(principal));
+  const holders = await readHolders(inventory, needed, options.users, isAmong(chosen));
 
   if (hasUser && !options.users) {
     inventory.terminal.warn("This leaves out what a user has through groups. Add --users to see that too.");
   }
-  inventory.terminal.info(`Found ${count(rows.length, "row")}.`);
-  return { output: render(options.format, options.users ? [...COLUMNS, ...VIA_COLUMNS] : COLUMNS, rows) };
+  const total = needed.reduce((sum, { principal }) => sum + holders.get(principal)!.length, 0);
+  inventory.terminal.info(`Found ${count(total, "row")}.`);
+  const columns = [...COLUMNS, ...(options.users ? VIA_COLUMNS : []), STATUS_COLUMN];
+  return { output: render(options.format, columns, { [Symbol.iterator]: () => rowsOf(needed, holders) }) };
 }
 
-/** A group without members keeps its own row, since whoever joins it gets in. */
-async function withMembers(inventory: Inventory, assigned: Access[]): Promise<Row[]> {
-  const groups = [...new Set(assigned.map(({ principal }) => principal))].filter(
-    ({ principalType, name }) => principalType === "GROUP" && name !== undefined,
-  );
-  const members = new Map(
-    await inventory.map("lists of members", groups, async (group) => {
-      const listed = await listMembers(inventory.aws, inventory.instance.identityStoreId, group.principalId);
-      return [group, await Promise.all(listed.map((user) => inventory.principal(user)))] as const;
-    }),
-  );
-  return assigned.flatMap((row) => {
-    const users = members.get(row.principal) ?? [];
-    return users.length > 0 ? users.map((principal) => ({ ...row, principal, via: row.principal })) : row;
+/** Who stands for each assigned principal, in order. A group without members stays, since whoever joins it gets in. */
+async function readHolders(
+  inventory: Inventory,
+  assigned: Access[],
+  withMembers: boolean | undefined,
+  isChosen: (principal: NamedPrincipal) => boolean,
+): Promise<Map<NamedPrincipal, Holder[]>> {
+  const principals = [...new Set(assigned.map(({ principal }) => principal))];
+  const entries = await inventory.map("principals", principals, async (own) => {
+    const members = withMembers ? await inventory.members(own) : [];
+    const holders: Holder[] =
+      members.length > 0 ? members.map((principal) => ({ principal, via: own })) : [{ principal: own }];
+    return [own, holders.filter(({ principal }) => isChosen(own) || isChosen(principal)).sort(compareHolders)] as const;
   });
+  return new Map(entries);
 }
 
-function isAbout(principals: NamedPrincipal[] | undefined): (row: Row) => boolean {
+/** Members times accounts can be millions, so the rows of one role are made at a time. */
+function* rowsOf(assigned: Access[], holders: Map<NamedPrincipal, Holder[]>): Generator<Row> {
+  const byAccount = new Map<Account, Map<PermissionSet, NamedPrincipal[]>>();
+  for (const { account, set, principal } of assigned) {
+    const bySet = ensure(byAccount, account, () => new Map<PermissionSet, NamedPrincipal[]>());
+    ensure(bySet, set, () => []).push(principal);
+  }
+  for (const [account, bySet] of [...byAccount].sort(([a], [b]) => compareAccounts(a, b))) {
+    for (const [set, principals] of [...bySet].sort(([a], [b]) => compare(a.name, b.name))) {
+      const inRole = principals.flatMap((each) => holders.get(each)!).sort(compareHolders);
+      for (const { principal, via } of inRole) yield { account, set, principal, via };
+    }
+  }
+}
+
+function isAmong(principals: NamedPrincipal[] | undefined): (principal: NamedPrincipal) => boolean {
   const keys = principals && new Set(principals.map(principalKey));
-  return ({ principal, via = principal }) => !keys || keys.has(principalKey(principal)) || keys.has(principalKey(via));
+  return (principal) => !keys || keys.has(principalKey(principal));
 }
 
-function inOrder(a: Row, b: Row): number {
-  return (
-    compareAccounts(a.account, b.account) ||
-    compare(a.set.name, b.set.name) ||
-    comparePrincipals(a.principal, b.principal) ||
-    compare(a.via?.name ?? "", b.via?.name ?? "")
-  );
+function compareHolders(a: Holder, b: Holder): number {
+  return comparePrincipals(a.principal, b.principal) || compare(a.via?.name ?? "", b.via?.name ?? "");
 }

@@ -34,50 +34,54 @@ export interface Scope {
   exhaustive?: boolean;
 }
 
-type Found = Role & Principal;
-
 /** Up to ten seconds of the quota, reading by role is worth its calls: it shows what deleted principals left behind. */
 const FEW_ROLES = 200;
+const FEW_ACCOUNTS = 5;
 
 export async function readAccess(inventory: Inventory, scope: Scope): Promise<Access[]> {
   const roles = await rolesIn(inventory, scope);
   const mayAskPrincipals = inventory.instance.isOwnedByCaller && !scope.exhaustive;
   const isWorthIt = roles.length > FEW_ROLES || scope.principals !== undefined;
-  const found =
-    (mayAskPrincipals && isWorthIt && (await byPrincipal(inventory, roles, scope))) || (await byRole(inventory, roles));
-
-  const unique = new Map(found.map((each) => [`${roleKey(each)} ${principalKey(each)}`, each]));
-  await inventory.sets([...new Set(found.map(({ setArn }) => setArn))]);
-  const access: Access[] = [];
-  for (const each of unique.values()) {
-    access.push({
-      account: await inventory.account(each.accountId),
-      set: await inventory.set(each.setArn),
-      principal: await inventory.principal(each),
-    });
-  }
-  return access;
+  return (mayAskPrincipals && isWorthIt && (await byPrincipal(inventory, roles, scope))) || byRole(inventory, roles);
 }
 
 /** The roles that can have assignments. For a few accounts, asking in each is cheaper than listing a set's accounts. */
 async function rolesIn(inventory: Inventory, { setArns, accountIds }: Scope): Promise<Role[]> {
+  const chosen = accountIds && new Set(accountIds);
   const roles = await inventory.map("lists of accounts", setArns, async (setArn) => {
-    const ids = accountIds ?? (await inventory.list((aws) => listAccounts(aws, setArn, "all")));
-    return ids.map((accountId) => ({ setArn, accountId }));
+    const ids = isFew(accountIds)
+      ? accountIds
+      : await inventory.list((aws) => listAccounts(aws, setArn, "all"), setArn);
+    return [...new Set(ids)].filter((id) => chosen?.has(id) ?? true).map((accountId) => ({ setArn, accountId }));
   });
   return roles.flat();
 }
 
-async function byRole(inventory: Inventory, roles: Role[]): Promise<Found[]> {
-  const found = await inventory.map("lists of assignments", roles, async ({ setArn, accountId }) => {
-    const assignments = await inventory.list((aws) => listAssignmentsIn(aws, setArn, accountId));
-    return assignments.map((each) => ({ ...each, setArn }));
+function isFew(accountIds: string[] | undefined): accountIds is string[] {
+  return accountIds !== undefined && accountIds.length <= FEW_ACCOUNTS;
+}
+
+async function byRole(inventory: Inventory, roles: Role[]): Promise<Access[]> {
+  const found = await inventory.map("lists of assignments", roles, async (role) => {
+    const { setArn, accountId } = role;
+    const listed = await inventory.list((aws) => listAssignmentsIn(aws, setArn, accountId), setArn);
+    const unique = new Map(listed.map((each) => [principalKey(each), each]));
+    return Promise.all([...unique.values()].map((principal) => named(inventory, role, principal)));
   });
   return found.flat();
 }
 
+/** All assignments share the inventory's objects, which keeps millions of them small. */
+async function named(inventory: Inventory, { setArn, accountId }: Role, principal: Principal): Promise<Access> {
+  return {
+    account: await inventory.account(accountId),
+    set: await inventory.set(setArn),
+    principal: await inventory.principal(principal),
+  };
+}
+
 /** `undefined` if AWS does not allow it, or if it turns out to save too little. */
-async function byPrincipal(inventory: Inventory, roles: Role[], scope: Scope): Promise<Found[] | undefined> {
+async function byPrincipal(inventory: Inventory, roles: Role[], scope: Scope): Promise<Access[] | undefined> {
   const { instance, terminal } = inventory;
   const principals = scope.principals ?? (await inventory.principals("GROUP", "USER"));
   let callsLeft = roles.length / 2;
@@ -104,14 +108,18 @@ async function byPrincipal(inventory: Inventory, roles: Role[], scope: Scope): P
   if (!scope.principals) {
     // A role that no principal explains may have an assignment all the same.
     const explained = new Set(ofGroups.map(roleKey));
-    if (!scope.accountIds) for (const key of wanted) if (!explained.has(key)) toRead.add(key);
+    if (!isFew(scope.accountIds)) for (const key of wanted) if (!explained.has(key)) toRead.add(key);
     terminal.info(
       "Asked each group and user, to save calls. Assignments of deleted ones, which let nobody in, may be missing: " +
         `\`access --exhaustive\` finds them, in ${count(roles.length, "call")}.`,
     );
   }
   const unsure = roles.filter((role) => toRead.has(roleKey(role)));
-  return [...ofGroups, ...(await byRole(inventory, unsure))];
+  const sure = new Map(
+    ofGroups.filter((each) => !toRead.has(roleKey(each))).map((each) => [roleKey(each) + principalKey(each), each]),
+  );
+  const ofSure = await inventory.map("assignments", [...sure.values()], (each) => named(inventory, each, each));
+  return [...ofSure, ...(await byRole(inventory, unsure))];
 }
 
 function roleKey({ setArn, accountId }: Role): string {

@@ -1,7 +1,7 @@
 import { Aws, type Listing } from "../aws/client/aws";
 import type { Cloud } from "../aws/client/cloud";
 import { required } from "../aws/errors";
-import { listGroups, listUsers, type NamedPrincipal } from "../identitystore/listings";
+import { listGroups, listMembers, listUsers, type NamedPrincipal } from "../identitystore/listings";
 import { principalKey, type Principal, type PrincipalType } from "../identitystore/principals";
 import { Organization } from "../organizations/organization";
 import { Deadline } from "../reconcile/time/deadline";
@@ -10,7 +10,9 @@ import { Failure } from "../reconcile/failure";
 import { inParallel } from "../reconcile/time/in-parallel";
 import { Memo } from "../reconcile/memo";
 import { identityStoreOf, listInstances, onlyInstance } from "../ssoadmin/api/instances";
+import { policyApi } from "../ssoadmin/api/policies";
 import { describeSet, listSets } from "../ssoadmin/api/sets";
+import type { PolicyKind } from "../ssoadmin/model/policy-kinds";
 import type { Terminal } from "./terminal";
 
 export interface SignInOptions {
@@ -52,7 +54,7 @@ const PARALLEL = 10;
 /** An instance's sets, accounts and principals. Each is read when it is first needed, and a failed read throws. */
 export class Inventory {
   private readonly reads = new Memo();
-  private hasDoubted = false;
+  private readonly inDoubt = new Set<string | undefined>();
 
   private constructor(
     private readonly client: Aws,
@@ -90,13 +92,23 @@ export class Inventory {
   }
 
   /** A page without its list may be how AWS says "none", so it is no error. The reader is told all the same. */
-  async list<Item>(read: (aws: Aws) => Promise<Listing<Item>>): Promise<Item[]> {
+  async list<Item>(read: (aws: Aws) => Promise<Listing<Item>>, about?: string): Promise<Listing<Item>> {
     const items = await read(this.aws);
-    if (items.mayBeIncomplete && !this.hasDoubted) {
-      this.hasDoubted = true;
+    if (!items.mayBeIncomplete) return items;
+    if (this.inDoubt.size === 0) {
       this.terminal.warn("An answer from AWS came without its list, and was taken to mean an empty one.");
     }
+    this.inDoubt.add(about);
     return items;
+  }
+
+  /** Whether a list that was read `about` this came without its items. */
+  isInDoubt(about: string): boolean {
+    return this.inDoubt.has(about);
+  }
+
+  policies<P>(kind: PolicyKind<P>, setArn: string): Promise<Listing<P>> {
+    return this.list(async (aws) => (await policyApi(kind).list(aws, setArn)) ?? deletedMeanwhile(setArn));
   }
 
   setArns(): Promise<string[]> {
@@ -147,6 +159,13 @@ export class Inventory {
     return (await this.directory(principalType)).get(principalKey(deleted)) ?? deleted;
   }
 
+  /** A user and a deleted group have none. */
+  async members({ principalType, principalId, name }: NamedPrincipal): Promise<NamedPrincipal[]> {
+    if (principalType !== "GROUP" || name === undefined) return [];
+    const users = await listMembers(this.aws, this.instance.identityStoreId, principalId);
+    return Promise.all(users.map((user) => this.principal(user)));
+  }
+
   private directory(type: PrincipalType): Promise<Map<string, NamedPrincipal>> {
     return this.reads.get(type, async () => {
       const all = await (type === "GROUP" ? listGroups : listUsers)(this.aws, this.instance.identityStoreId);
@@ -155,7 +174,7 @@ export class Inventory {
   }
 }
 
-export function deletedMeanwhile(setArn: string): never {
+function deletedMeanwhile(setArn: string): never {
   throw new Failure(`The permission set ${setArn} was deleted while it was being read.`, {
     hint: "Run the command again.",
   });

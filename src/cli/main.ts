@@ -1,6 +1,7 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { Cloud } from "../aws/client/cloud";
 import { access } from "./access";
+import type { Tag } from "./filters";
 import { FORMATS } from "./formats";
 import { importProgram } from "./import";
 import { Inventory, type SignInOptions } from "./inventory";
@@ -9,6 +10,12 @@ import { Terminal, type Host } from "./terminal";
 
 const NAME = "pulumi-aws-converge";
 
+/** A subcommand has read everything by the time it resolves, so that going through `output` cannot fail. */
+interface Result {
+  output: Iterable<string>;
+  exitCode?: number;
+}
+
 /** Runs the command, and resolves to its exit code. Standard output gets the whole result or nothing. */
 export async function main(argv: string[], host: Host): Promise<number> {
   const terminal = new Terminal(host);
@@ -16,11 +23,11 @@ export async function main(argv: string[], host: Host): Promise<number> {
   let exitCode = 0;
 
   const running =
-    <Options>(subcommand: (inventory: Inventory, options: Options) => Promise<{ output: string; exitCode?: number }>) =>
+    <Options>(subcommand: (inventory: Inventory, options: Options) => Promise<Result>) =>
     async (options: Options, command: Command): Promise<void> => {
       const inventory = await Inventory.open(cloud, terminal, command.optsWithGlobals<SignInOptions>());
       const result = await subcommand(inventory, options);
-      host.stdout(result.output);
+      await terminal.print(result.output);
       exitCode = result.exitCode ?? 0;
     };
 
@@ -54,11 +61,14 @@ export async function main(argv: string[], host: Host): Promise<number> {
     .summary("list who can get into which account")
     .description(
       "Lists one row for each account, permission set and principal. A filter may be repeated to match any of its " +
-        "values, and a row must match every kind of filter that is given.",
+        "values, and a row must match every kind of filter that is given. In a name, * stands for any text.",
     )
     .option("--account <name-or-id>", "only this account", collect)
+    .option("--ou <path-or-id>", "only the accounts at any depth under this OU", collect)
+    .option("--tag <key=value>", "only the accounts with this tag; each key that is given must match", collectTag)
     .option("--principal <name-or-id>", "only this group or user", collect)
     .addOption(permissionSet())
+    .option("--admin", "only the permission sets that make someone an administrator")
     .option("--users", "list each group's members in its place")
     .addOption(exhaustive())
     .addOption(format())
@@ -67,6 +77,8 @@ export async function main(argv: string[], host: Host): Promise<number> {
       examples(
         "access --account payments-prod --users",
         "access --principal ada@example.com --users",
+        "access --admin --ou Workloads/Prod --users",
+        "access --tag env=prod --permission-set 'Dev*'",
         "access --format csv > access.csv",
       ),
     )
@@ -122,6 +134,12 @@ function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, notBlank(value)];
 }
 
+function collectTag(text: string, earlier: Tag[] = []): Tag[] {
+  const [, key, value] = /^([^=]+)=(.*)$/.exec(text) ?? [];
+  if (key === undefined || value === undefined) throw new InvalidArgumentError("Write it as KEY=VALUE.");
+  return [...earlier, { key, value }];
+}
+
 function examples(...lines: string[]): string {
-  return ["\nExamples:", ...lines.map((line) => `  $ npx ${NAME} ${line}`)].join("\n");
+  return ["\nExamples:", ...lines.map((line) => `  $ npx --no ${NAME} ${line}`)].join("\n");
 }

@@ -29,7 +29,7 @@ const COLUMNS: Column<Row>[] = [
 export async function stale(
   inventory: Inventory,
   { format }: { format: Format },
-): Promise<{ output: string; exitCode: number }> {
+): Promise<{ output: string[]; exitCode: number }> {
   const arns = await inventory.setArns();
   const found = await findStale(inventory, arns);
   const failures = await lastFailures(inventory, new Set(found.map(({ set }) => set.arn)));
@@ -40,7 +40,7 @@ export async function stale(
 
   // A reason is too long for a column, and is the same for all of a set's accounts.
   const reasons = format === "table" ? found.map(({ set }) => `\n${explain(set, failures.get(set.arn))}\n`) : [];
-  return { output: render(format, COLUMNS, rows) + reasons.join(""), exitCode: found.length > 0 ? 2 : 0 };
+  return { output: [...render(format, COLUMNS, rows), ...reasons], exitCode: found.length > 0 ? 2 : 0 };
 }
 
 /** Like the resources, it leaves out an account that is not active: nothing can bring that up to date. */

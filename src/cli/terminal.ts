@@ -8,10 +8,13 @@ import { printable } from "../reconcile/text";
 /** What the command needs of its process. */
 export interface Host {
   clock: Clock;
-  stdout(text: string): void;
+  /** If it returns a promise, the next piece waits for that. */
+  stdout(text: string): unknown;
   stderr(text: string): void;
 }
 
+/** In characters. */
+const PIECE = 64 * 1024;
 const BETWEEN_STATUS_LINES = 5 * SECOND;
 
 /** The shared code's hints name Pulumi's settings. These are the command's own for the same things. */
@@ -28,12 +31,24 @@ const OWN_WORDS: [RegExp | string, string][] = [
   [/Run `pulumi up` again to carry on.*/g, "Run the command again."],
 ];
 
-/** Progress, warnings and errors, all on standard error. */
+/** The result on standard output, and progress, warnings and errors on standard error. */
 export class Terminal implements Reporter {
   private lastLineAt: number;
 
   constructor(private readonly host: Host) {
     this.lastLineAt = host.clock.now();
+  }
+
+  /** Keeps pace with the reader, so that a long result is never in memory whole. */
+  async print(parts: Iterable<string>): Promise<void> {
+    let piece = "";
+    for (const part of parts) {
+      piece += part;
+      if (piece.length < PIECE) continue;
+      await this.host.stdout(piece);
+      piece = "";
+    }
+    await this.host.stdout(piece);
   }
 
   info(text: string): void {

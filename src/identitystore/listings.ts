@@ -8,6 +8,8 @@ export interface NamedPrincipal extends Principal {
   /** A group's display name, or a user's user name. One that the directory no longer has, has none. */
   name: string | undefined;
   emails?: string[];
+  /** A user's `ENABLED` or `DISABLED`. A disabled user keeps their assignments and groups. */
+  status?: string;
 }
 
 export async function listGroups(aws: Aws, IdentityStoreId: string): Promise<NamedPrincipal[]> {
@@ -21,11 +23,12 @@ export async function listGroups(aws: Aws, IdentityStoreId: string): Promise<Nam
 
 export async function listUsers(aws: Aws, IdentityStoreId: string): Promise<NamedPrincipal[]> {
   const users = await aws.list("identitystore", "ListUsers", { IdentityStoreId, ...FULL_PAGES }, (p) => p.Users);
-  return users.map(({ UserId, UserName, Emails }) => ({
+  return users.map(({ UserId, UserName, Emails, UserStatus }) => ({
     principalType: "USER",
     principalId: required(UserId, "ListUsers", "UserId"),
     name: UserName ?? "",
     emails: Emails?.flatMap(({ Value }) => Value ?? []),
+    status: UserStatus,
   }));
 }
 

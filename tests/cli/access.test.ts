@@ -1,3 +1,5 @@
+import { setImmediate } from "node:timers/promises";
+import { main } from "../../src/cli/main";
 import { delegate, DENIED, enlarge, organizations, type Arranged } from "./arrange";
 
 const start = organizations();
@@ -55,6 +57,56 @@ test("filters take a name or an ID as people type it, and combine", async () => 
   }
 });
 
+test.each([
+  ["--ou Workloads", "payments-dev payments-prod search-prod"],
+  ["--ou root/workloads/prod", "payments-prod search-prod"],
+  ["--ou ou-sim0-00000003 --ou /Workloads/Prod", "payments-dev payments-prod search-prod"],
+  ["--ou /", "management payments-dev payments-prod sandbox search-prod"],
+  ["--ou */Dev", "payments-dev"],
+  ["--account Payments-*", "payments-dev payments-prod"],
+  ["--account *-prod --ou Workloads/Dev", ""],
+  ["--tag env=prod", "management payments-prod search-prod"],
+  ["--tag env=prod --tag env=dev --ou Workloads", "payments-dev payments-prod search-prod"],
+  ["--tag env=prod --tag team=a=b", "management"],
+])("%s selects %j", async (flags, expected) => {
+  const world = await start();
+  const { organization, center, accounts, people } = world;
+  organization.editAccount(organization.managementAccountId, { tags: { env: "prod", team: "a=b" } });
+  organization.editAccount(accounts.dev, { tags: { env: "dev", team: "a=b" } });
+  center.assign("Audit", organization.managementAccountId, people.auditors);
+  const rows = await world.json("access", "--permission-set", "Aud*", "--principal", "*ors", ...flags.split(" "));
+  expect(rows.map((row) => row.accountName).join(" ")).toBe(expected);
+});
+
+test("a disabled user is marked, since enabling them brings the access back", async () => {
+  const { directory, people, run, json } = await start();
+  directory.addMembers(people.auditors, directory.addUser("linus", { isDisabled: true }));
+  expect((await run("access", "--users")).stdout).toMatch(/^sandbox .* linus \(disabled\) .* Auditors$/m);
+  expect(await json("access", "--users", "--account", "sandbox", "--permission-set", "Audit")).toMatchObject([
+    { principalName: "ada", principalStatus: "ENABLED" },
+    { principalName: "linus", principalStatus: "DISABLED" },
+  ]);
+});
+
+test.each(["table", "json", "csv"])("a long %s goes out in pieces, at the reader's pace", async (format) => {
+  const world = await start();
+  const { aws, clock, directory, people } = world;
+  enlarge(world);
+  directory.addMembers(people.auditors, ...Array.from({ length: 30 }, (_, n) => directory.addUser(`user${n}`)));
+  const pieces: { text: string; calls: number; wasReading: boolean }[] = [];
+  let isReading = false;
+  const stdout = async (text: string) => {
+    pieces.push({ text, calls: aws.calls.length, wasReading: isReading });
+    isReading = true;
+    await setImmediate();
+    isReading = false;
+  };
+  expect(await main(["access", "--users", "--format", format], { clock, stdout, stderr() {} })).toBe(0);
+  expect(pieces.length).toBeGreaterThan(5);
+  expect(pieces.filter(({ calls, wasReading }) => wasReading || calls < aws.calls.length)).toEqual([]);
+  expect(pieces.flatMap(({ text }) => text.match(/user\d+/g) ?? [])).toHaveLength(30 * 114);
+});
+
 test("a name that two accounts have shows both", async () => {
   const world = await start();
   world.organization.editAccount(world.accounts.payments, { name: "sandbox" });
@@ -66,6 +118,11 @@ test.each([
   ["--permission-set", "Audti", 'The nearest name is "Audit"'],
   ["--principal", "Developer", 'The nearest name is "Developers"'],
   ["--principal", "00000000-0000-0000-0000-000000000000", "No group or user has the name or ID"],
+  ["--ou", "Workloads/Prd", 'The nearest name is "Workloads/Prod"'],
+  ["--account", "1111*", "No account has the name or ID"],
+  ["--account", "payments.*", "No account has the name or ID"],
+  ["--tag", "env=Prod", 'None of the accounts has the tag "env=Prod"'],
+  ["--tag", "env", "KEY=VALUE"],
   ["--account", "", "It is empty"],
 ])("%s %j is an error, not an empty report", async (flag, value, message) => {
   const { run } = await start();

@@ -12,9 +12,10 @@ export const READ_ONLY = "arn:aws:iam::aws:policy/ReadOnlyAccess";
 export function arrangeOrganization({ organization, directory, identityCenter: center }: Simulator) {
   const workloads = organization.addOu("Workloads");
   const [prod, dev] = [organization.addOu("Prod", workloads), organization.addOu("Dev", workloads)];
+  const tags = { env: "prod" };
   const accounts = {
-    payments: organization.addAccount({ id: "111111111111", name: "payments-prod", parentId: prod }),
-    search: organization.addAccount({ id: "222222222222", name: "search-prod", parentId: prod }),
+    payments: organization.addAccount({ id: "111111111111", name: "payments-prod", parentId: prod, tags }),
+    search: organization.addAccount({ id: "222222222222", name: "search-prod", parentId: prod, tags }),
     dev: organization.addAccount({ id: "333333333333", name: "payments-dev", parentId: dev }),
     sandbox: organization.addAccount({ id: "044444444444", name: "sandbox" }),
   };

@@ -5,7 +5,7 @@ import type { Call } from "../../tools/simulator";
 import { DENIED, enlarge, failProvisioning, organizations } from "./arrange";
 
 const start = organizations();
-const EVERYTHING = [["stale"], ["access", "--users"], ["import", "--by-ou"]];
+const EVERYTHING = [["stale"], ["access", "--users", "--ou", "/", "--tag", "env=prod"], ["import", "--by-ou"]];
 
 test("help has examples that the parser accepts, and calls nobody", async () => {
   const { run, aws } = await start();
@@ -14,7 +14,9 @@ test("help has examples that the parser accepts, and calls nobody", async () => 
     const { code, stdout } = await run(...subcommand, "--help");
     expect({ code, calls: aws.calls }).toEqual({ code: 0, calls: [] });
     expect(stdout).toMatch(/--profile[^]*Examples:/);
-    examples.push(...[...stdout.matchAll(/\$ npx pulumi-aws-converge ([^>\n]*)/g)].map(([, words]) => words!.trim()));
+    examples.push(
+      ...[...stdout.matchAll(/\$ npx --no pulumi-aws-converge ([^>\n]*)/g)].map(([, words]) => words!.trim()),
+    );
   }
   for (const example of examples) expect((await run(...example.split(" "))).stderr).not.toContain("Add --help");
 });
@@ -125,7 +127,7 @@ test("docs/iam/command.json is enough for all three subcommands, has nothing to 
   const denials = aws.faults.add({ kind: DENIED, times: Infinity, match });
 
   const used = new Set<string>();
-  for (const argv of EVERYTHING) {
+  for (const argv of [...EVERYTHING, ["access"]]) {
     expect((await run(...argv)).code).toBe(argv[0] === "stale" ? 2 : 0);
     for (const call of aws.calls) if (call.service !== "sts") used.add(actionOf(call));
   }

@@ -27,6 +27,9 @@ test("the program reads as a person would write it", async () => {
 const auditSet = new ssoadmin.PermissionSet("Audit", {
   name: "Audit",
   managedPolicyArns: ["arn:aws:iam::aws:policy/ReadOnlyAccess"],
+  customerManagedPolicyReferences: [],
+  inlinePolicy: false,
+  permissionsBoundary: false,
   adoptExisting: true,
 });
 
@@ -34,12 +37,17 @@ new ssoadmin.AccountAssignments("Audit", {
   permissionSetArn: auditSet.arn,
   principals: [{ type: "GROUP", name: "Auditors" }],
   accountNames: ["payments-dev", "payments-prod", "sandbox", "search-prod"],
+  exclusive: true,
   adoptExisting: true,
 });
 
 const developSet = new ssoadmin.PermissionSet("Develop", {
   name: "Develop",
   sessionDuration: "PT8H",
+  managedPolicyArns: [],
+  customerManagedPolicyReferences: [],
+  inlinePolicy: false,
+  permissionsBoundary: false,
   adoptExisting: true,
 });
 
@@ -49,6 +57,7 @@ new ssoadmin.AccountAssignments("Develop", {
     { principals: [{ type: "GROUP", name: "Developers" }], accountNames: ["payments-dev", "sandbox"] },
     { principals: [{ type: "USER", name: "grace" }], accountNames: ["search-prod"] },
   ],
+  exclusive: true,
   adoptExisting: true,
 });
 `);
@@ -144,7 +153,62 @@ test("what a program cannot declare is named, and stays as it is", async () => {
   expect(stdout).toContain("// The inline policy of Audit is left out");
   expect(stdout).toContain(`// Left out of Develop: 1 assignment of the deleted user ${people.grace}.`);
   expect(stdout).toContain("// Left out of Audit: 1 assignment in sandbox (044444444444), which is CLOSED.");
-  await expectAdoption(world, stdout);
+  expect(stdout).toContain("// Assignments of Develop are not `exclusive`");
+  const program = await expectAdoption(world, stdout);
+  expect(program["PermissionSet Audit"]!.args).not.toHaveProperty("inlinePolicy");
+  expect(program["AccountAssignments Audit"]!.args.exclusive).toBe(true);
+  expect(program["AccountAssignments Develop"]!.args).not.toHaveProperty("exclusive");
+});
+
+test("in a large organization too, the first up keeps what a deleted user left beside a group", async () => {
+  const world = await start();
+  const gone = world.directory.addUser("gone");
+  world.center.assign("Audit", enlarge(world)[0]!, gone);
+  world.directory.remove(gone);
+  await expectAdoption(world, (await world.run("import")).stdout);
+});
+
+test.each(["ListManagedPoliciesInPermissionSet", "ListAccountAssignments", "ListAccountsForProvisionedPermissionSet"])(
+  "an answer to %s without its list leaves that part open, so the first up removes nothing",
+  async (operation) => {
+    const world = await start();
+    world.aws.faults.add({ operation, kind: "empty" });
+    const { stdout } = await world.run("import", "--permission-set", "Audit");
+    expect(stdout).toMatch(/Audit.* is not drift/);
+    await expectAdoption(world, stdout);
+  },
+);
+
+const ADMIN = "arn:aws:iam::aws:policy/AdministratorAccess";
+const EVERYTHING = JSON.stringify({ Statement: [{ Effect: "Allow", Action: "*", Resource: "*" }] });
+
+test.each<[string, (world: Arranged) => void]>([
+  ["an assignment", ({ center, accounts, people }) => center.assign("Audit", accounts.payments, people.grace)],
+  ["the first assignment", ({ center, accounts, people }) => center.assign("Unused", accounts.dev, people.grace)],
+  ["an AWS managed policy", ({ center }) => center.editSet("Develop", { managedPolicyArns: [ADMIN] })],
+  ["an inline policy", ({ center }) => center.editSet("Develop", { inlinePolicy: EVERYTHING })],
+  ["a boundary", ({ center }) => center.editSet("Develop", { permissionsBoundary: { managedPolicyArn: ADMIN } })],
+  [
+    "a customer managed policy",
+    ({ center, organization, accounts }) => {
+      organization.createPolicy(Object.values(accounts), "all");
+      center.editSet("Develop", { customerManagedPolicyReferences: [{ name: "all", path: "/" }] });
+    },
+  ],
+])("%s that is added by hand after the import is drift, and a refreshing up removes it", async (_, byHand) => {
+  const world = await start();
+  const { center, stack } = world;
+  center.createSet("Unused");
+  const program = await expectAdoption(world, (await world.run("import")).stdout);
+  const access = () => center.sets().map(({ revision, ...set }) => [set, center.assignments(set.arn)]);
+  const before = structuredClone(access());
+  byHand(world);
+  center.provision("Develop");
+
+  await stack.refresh();
+  expect(Object.values((await stack.preview(program)).changes)).toContain("update");
+  await stack.deploy(program);
+  expect(access()).toEqual(before);
 });
 
 test("a list of accounts that several grants have is written once, and --permission-set picks sets", async () => {

@@ -2,7 +2,6 @@ import type { NamedPrincipal } from "../../identitystore/listings";
 import { ensure } from "../../reconcile/memo";
 import type { Access } from "../assignments";
 import { compareAccounts, comparePrincipals, type Account } from "../inventory";
-import { unlessEmpty } from "./set-arguments";
 import { Commented } from "./source";
 import { unitsWithin, type Unit } from "./units";
 
@@ -56,6 +55,10 @@ export class GrantWriter {
       ),
     };
   }
+}
+
+function unlessEmpty<T>(items: T[]): T[] | undefined {
+  return items.length > 0 ? items : undefined;
 }
 
 /** Whether a name stands for just one of these, however a look-up treats case and surrounding spaces. */

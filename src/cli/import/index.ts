@@ -4,7 +4,7 @@ import { count, firstFew } from "../../reconcile/text";
 import { mayHaveFailedSince } from "../../ssoadmin/provisioning/failed-requests";
 import { readAccess, type Access } from "../assignments";
 import { chooseSets } from "../filters";
-import { accountLabel, type Inventory } from "../inventory";
+import { accountLabel, type Inventory, type PermissionSet } from "../inventory";
 import { findStale } from "../stale";
 import { isControlTowerAssignment, isControlTowerSet } from "./control-tower";
 import { grantsOf, GrantWriter } from "./grants";
@@ -18,11 +18,12 @@ interface Options {
   includeControlTower?: boolean;
 }
 
-export async function importProgram(inventory: Inventory, options: Options): Promise<{ output: string }> {
+export async function importProgram(inventory: Inventory, options: Options): Promise<{ output: string[] }> {
   const setArns = await chooseSets(inventory, options.permissionSet);
   const sets = await inventory.sets(setArns);
   const foreign = options.includeControlTower ? [] : sets.filter(isControlTowerSet);
-  const access = (await readAccess(inventory, { setArns })).filter(
+  // An exclusive resource would revoke whatever a shortcut had missed.
+  const access = (await readAccess(inventory, { setArns, exhaustive: true })).filter(
     (each) => options.includeControlTower || !isControlTowerAssignment(each),
   );
   const writer = new GrantWriter(
@@ -34,11 +35,15 @@ export async function importProgram(inventory: Inventory, options: Options): Pro
   const all = await inventory.map("sets' policies", sets, async (set): Promise<DeclaredSet> => {
     const assignments = access.filter((each) => each.set === set);
     const own = foreign.includes(set) ? undefined : await readSetArguments(inventory, set);
+    const grants = grantsOf(assignments.filter((each) => !obstacleTo(each))).map((grant) => writer.write(grant));
+    const whyOpen = reasonToLeaveOpen(inventory, set, assignments);
+    const open = `Assignments of ${set.name} are not \`exclusive\`, so one that is made by hand is not drift: ${whyOpen}`;
     return {
       set,
       args: own?.args,
-      grants: grantsOf(assignments.filter((each) => !obstacleTo(each))).map((grant) => writer.write(grant)),
-      notes: [...(own?.omissions ?? []), ...omittedAssignments(set.name, assignments)],
+      grants,
+      isExclusive: !whyOpen,
+      notes: [...(own?.omissions ?? []), ...omittedAssignments(set.name, assignments), ...(whyOpen ? [open] : [])],
     };
   });
   const declared = all.filter(({ args, grants }) => args || grants.length > 0);
@@ -67,9 +72,17 @@ export async function importProgram(inventory: Inventory, options: Options): Pro
     );
   }
 
-  for (const note of [...notes, ...all.flatMap((each) => each.notes)]) inventory.terminal.warn(note);
+  for (const note of [...notes, ...declared.flatMap((each) => each.notes)]) inventory.terminal.warn(note);
   inventory.terminal.info(`The program declares ${count(sets.length - foreign.length, "permission set")}.`);
-  return { output: writeProgram(inventory.aws.connection.region, notes, declared) };
+  return { output: [writeProgram(inventory.aws.connection.region, notes, declared)] };
+}
+
+/** Why the program may not own all the set's assignments. A closed account is no reason: `exclusive` leaves it alone. */
+function reasonToLeaveOpen(inventory: Inventory, set: PermissionSet, assignments: Access[]): string | undefined {
+  if (isControlTowerSet(set)) return "AWS Control Tower assigns this set too.";
+  if (inventory.isInDoubt(set.arn)) return "an answer from AWS came without its list, so some may be missing here.";
+  const wouldRevoke = assignments.some((each) => obstacleTo(each) && !each.account.inactiveState);
+  return wouldRevoke ? "adding `exclusive: true` would revoke those that are left out." : undefined;
 }
 
 /** Why a program cannot declare the assignment. */

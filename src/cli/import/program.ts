@@ -9,6 +9,8 @@ export interface DeclaredSet {
   /** `undefined` if the set is someone else's, and the program declares only assignments. */
   args: object | undefined;
   grants: { accountNames?: string[] }[];
+  /** The program owns every assignment of the set, even if it has none. */
+  isExclusive: boolean;
   notes: string[];
 }
 
@@ -28,9 +30,13 @@ export function writeProgram(region: string, notes: string[], sets: DeclaredSet[
     `IAM Identity Center in ${region}. The first \`pulumi up\` adopts what is declared here, after which ` +
     "`adoptExisting` can go. If Terraform, CloudFormation or another stack holds any of it, make that tool forget it " +
     "without deleting it.";
+  const ownership =
+    "The program owns its sets: a policy or assignment that is added by hand is drift, and `pulumi up --refresh` " +
+    "removes it. That includes what a tool for temporary access grants, such as TEAM, so take `exclusive` off the " +
+    "sets that such a tool assigns. A set that is made elsewhere is in no stack, and is never drift.";
 
   const paragraphs = [
-    [introduction, ...notes].map(comment).join("\n//\n"),
+    [introduction, ownership, ...notes].map(comment).join("\n//\n"),
     'import { ssoadmin } from "pulumi-aws-converge";',
     ...[...constants].map(([list, { name, usedBy }]) =>
       [comment(`The accounts of ${firstFew(usedBy)}.`), literal(`const ${name} = `, JSON.parse(list), ";")].join("\n"),
@@ -41,7 +47,7 @@ export function writeProgram(region: string, notes: string[], sets: DeclaredSet[
 }
 
 function declare(declared: DeclaredSet, identifiers: Identifiers, constants: Map<string, SharedList>): string[] {
-  const { set, args, notes } = declared;
+  const { set, args, isExclusive, notes } = declared;
   const resource = (binding: string, type: string, given: object): string =>
     literal(`${binding}new ssoadmin.${type}(${printableJson(set.name)}, `, { ...given, adoptExisting: true }, ");");
   const grants = declared.grants.map((grant) => {
@@ -49,13 +55,15 @@ function declare(declared: DeclaredSet, identifiers: Identifiers, constants: Map
     return constant ? { ...grant, accountNames: new Expression(constant.name) } : grant;
   });
 
-  const name = args && grants.length > 0 && identifiers.next(set.name, "Set");
+  const hasAssignments = grants.length > 0 || isExclusive;
+  const name = args && hasAssignments && identifiers.next(set.name, "Set");
   const [first, ...rest] = [
     args && resource(name ? `const ${name} = ` : "", "PermissionSet", args),
-    grants.length > 0 &&
+    hasAssignments &&
       resource("", "AccountAssignments", {
         permissionSetArn: name ? new Expression(`${name}.arn`) : set.arn,
-        ...(grants.length > 1 ? { grants } : grants[0]),
+        ...(grants.length === 1 ? grants[0] : { grants }),
+        exclusive: isExclusive || undefined,
       }),
   ].flatMap((statement) => statement || []);
   return [[...notes.map(comment), first].join("\n"), ...rest];

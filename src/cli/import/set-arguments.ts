@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Listing } from "../../aws/client/aws";
 import { allTags } from "../../aws/tags";
-import { policyApi } from "../../ssoadmin/api/policies";
 import { listTags } from "../../ssoadmin/api/sets";
 import { readPolicy } from "../../ssoadmin/model/policy-document";
 import {
@@ -12,16 +12,15 @@ import {
   type PolicyReference,
 } from "../../ssoadmin/model/policy-kinds";
 import { DEFAULT_DURATION } from "../../ssoadmin/permission-set/settings";
-import { compare, deletedMeanwhile, type Inventory, type PermissionSet } from "../inventory";
+import { compare, type Inventory, type PermissionSet } from "../inventory";
 
-/** The arguments that declare the set as it is, without those that have their default, and what they leave out. */
+/** The arguments that declare the set as it is and own each kind of policy, and what they leave open. */
 export async function readSetArguments(
   inventory: Inventory,
   { arn, name, description, sessionDuration, relayState }: PermissionSet,
 ): Promise<{ args: object; omissions: string[] }> {
-  const list = <P>(kind: PolicyKind<P>): Promise<P[]> =>
-    inventory.list(async (aws) => (await policyApi(kind).list(aws, arn)) ?? deletedMeanwhile(arn));
-  const [tags, arns, references, [document], [limit]] = await Promise.all([
+  const list = <P>(kind: PolicyKind<P>): Promise<Listing<P>> => inventory.policies(kind, arn);
+  const [tags, arns, references, documents, limits] = await Promise.all([
     listTags(inventory.aws, arn),
     list(managed),
     list(customer),
@@ -29,6 +28,15 @@ export async function readSetArguments(
     list(boundary),
   ]);
 
+  const lists: [PolicyKind<unknown>, Listing<unknown>][] = [
+    [managed, arns],
+    [customer, references],
+    [inline, documents],
+    [boundary, limits],
+  ];
+  // Owning a kind would detach whatever the answer left out.
+  const unclear = lists.flatMap(([{ field }, { mayBeIncomplete }]) => (mayBeIncomplete ? field : []));
+  const [[document], [limit]] = [documents, limits];
   const policy = document === undefined ? undefined : readPolicy(document);
   const limitReference = limit?.customerManagedPolicyReference;
   const ownTags = Object.entries(allTags({}, tags ?? {})).sort(([a], [b]) => compare(a, b));
@@ -38,24 +46,21 @@ export async function readSetArguments(
     description,
     sessionDuration: sessionDuration === DEFAULT_DURATION ? undefined : sessionDuration,
     relayState,
-    managedPolicyArns: unlessEmpty(arns.toSorted(compare)),
-    customerManagedPolicyReferences: unlessEmpty(references.toSorted((a, b) => compare(a.name, b.name)).map(short)),
-    inlinePolicy: policy && "policy" in policy ? asWritten(policy.policy) : undefined,
-    permissionsBoundary: limitReference ? { customerManagedPolicyReference: short(limitReference) } : limit,
+    managedPolicyArns: arns.toSorted(compare),
+    customerManagedPolicyReferences: references.toSorted((a, b) => compare(a.name, b.name)).map(short),
+    inlinePolicy: !policy ? false : "policy" in policy ? asWritten(policy.policy) : undefined,
+    permissionsBoundary: limitReference ? { customerManagedPolicyReference: short(limitReference) } : (limit ?? false),
     tags: ownTags.length > 0 ? Object.fromEntries(ownTags) : undefined,
   };
   const problem = policy && "problem" in policy && policy.problem;
   return {
-    args,
+    args: { ...args, ...Object.fromEntries(unclear.map((field) => [field, undefined])) },
     omissions: [
-      ...(problem ? [`The inline policy of ${name} is left out and stays as it is: ${problem}`] : []),
+      ...(problem ? [`The inline policy of ${name} is left out, so a change to it is not drift: ${problem}`] : []),
+      ...unclear.map((field) => `AWS's answer left out \`${field}\` of ${name}, so a change to that is not drift.`),
       ...(tags ? [] : [`AWS's answer left out the tags of ${name}. If it has any, declare them, or they are removed.`]),
     ],
   };
-}
-
-export function unlessEmpty<T>(items: T[]): T[] | undefined {
-  return items.length > 0 ? items : undefined;
 }
 
 function short({ name, path }: PolicyReference): Partial<PolicyReference> {

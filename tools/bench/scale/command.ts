@@ -35,7 +35,7 @@ async function measure(report: Report, { sets, accounts }: (typeof SIZES)[number
       { command: "access", line: / GROUP /g, lines: roles, mostCalls: roles / 10 },
       { command: `access --account ${accountIds[0]}`, line: / GROUP /g, lines: sets, mostCalls: roles / 10 },
       { command: "access --exhaustive", line: / GROUP /g, lines: roles, mostCalls: roles * 1.1 },
-      { command: "import", line: /accountNames: team0Accounts/g, lines: sets, mostCalls: roles / 5 },
+      { command: "import", line: /accountNames: team0Accounts/g, lines: sets, mostCalls: roles * 1.2 },
     ];
 
     const title = `${sets} sets in ${count(accounts)} accounts`;

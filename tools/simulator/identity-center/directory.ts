@@ -12,6 +12,7 @@ export interface Entry {
   email?: string;
   /** A user's full name. */
   displayName?: string;
+  isDisabled?: boolean;
   /** A group's users: the ID of each membership, by the user's ID. */
   members: Map<string, string>;
 }
@@ -28,7 +29,7 @@ export class Directory {
   }
 
   /** Returns the user's ID. */
-  addUser(name: string, details: Partial<Pick<Entry, "id" | "email" | "displayName">> = {}): string {
+  addUser(name: string, details: Partial<Pick<Entry, "id" | "email" | "displayName" | "isDisabled">> = {}): string {
     return this.add({ ...details, id: details.id ?? randomUUID(), type: "USER", name });
   }
 

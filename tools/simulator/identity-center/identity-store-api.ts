@@ -84,7 +84,13 @@ function groupOnWire({ id, name }: Entry): object {
   return { GroupId: id, DisplayName: name };
 }
 
-function userOnWire({ id, name, email, displayName }: Entry): object {
+function userOnWire({ id, name, email, displayName, isDisabled }: Entry): object {
   const Emails = email && [{ Value: email, Type: "work", Primary: true }];
-  return { UserId: id, UserName: name, DisplayName: displayName, Emails };
+  return {
+    UserId: id,
+    UserName: name,
+    DisplayName: displayName,
+    Emails,
+    UserStatus: isDisabled ? "DISABLED" : "ENABLED",
+  };
 }
