@@ -5,8 +5,9 @@ import { count, firstFew } from "./text";
 
 /** A line's accounts are counted once there are more than a glance takes in. */
 const FEW = 3;
-/** Every loss is named. Past this many accounts, the rest of any other line is counted. */
+/** Nobody reads a longer list of accounts, so it is cut to a sample. */
 const MOST_NAMED = 50;
+const SAMPLE = 10;
 
 export interface Line {
   shows: string;
@@ -60,12 +61,17 @@ export function listLines(lines: Line[]): string[] {
   const blocks = new Map<string, string[]>();
   for (const [shows, accounts] of places) {
     const [isLoss, total] = [shows.startsWith("-"), count(accounts.length, "account")];
-    const named = firstFew(accounts, ", ", isLoss ? Infinity : MOST_NAMED);
+    const named = listAccounts(accounts);
     const block = ensure(blocks, accounts.length > FEW ? `${isLoss} ${accounts}` : shows, () => []);
     const where = accounts.length <= FEW ? named : block.length > 0 ? `the same ${total}` : `${total}: ${named}`;
     block.push(where ? `${shows} in ${where}` : shows);
   }
   return [...blocks.values()].flat();
+}
+
+/** All of them, or the first few and a count. */
+export function listAccounts(accounts: string[]): string {
+  return firstFew(accounts, ", ", accounts.length > MOST_NAMED ? SAMPLE : MOST_NAMED);
 }
 
 /** The lines, to follow a colon. */

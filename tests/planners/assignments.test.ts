@@ -1,4 +1,5 @@
 import { stepsOf } from "../../src/reconcile/plan";
+import { accessList, roleNotes } from "../../src/ssoadmin/assignments/notes";
 import { planAssignments } from "../../src/ssoadmin/assignments/plan";
 import { recordAssignments } from "../../src/ssoadmin/assignments/state";
 import { declarationsOf } from "../../src/ssoadmin/assignments/targets";
@@ -39,13 +40,14 @@ function other(stage: Other[1], given: object): Other {
   return ["other", stage, declarationsOf(goal, state, targets)];
 }
 
+const labels = { set: "the set", principal: ({ principalId }: any) => principalId, account: (id: string) => id };
+
 /** `aws` is all that AWS lists, in the accounts 1 and 2. */
 function plan({ aws, seen, others = [], ...given }: any) {
   const { goal, state, targets } = resource(given);
   const listed = Object.fromEntries(
     ["1", "2"].map((id) => [id, parse(aws).filter(({ accountId }) => accountId === id)]),
   );
-  const labels = { set: "the set", principal: ({ principalId }: any) => principalId, account: (id: string) => id };
   const view = declared(declarationsOf(goal, state, targets), others, goal.intent === "absent");
   return planAssignments(
     goal,
@@ -154,4 +156,14 @@ test.each([
   const results: any = [{ step: { ...step, assignment: parse("a1")[0] }, failure }];
   const { progress, ...state } = recordAssignments(resource({}).goal, {}, { kind: "did", results });
   expect(state).toEqual(resource({ held: "", ...expected }).state);
+});
+
+test("a loss in 3,000 accounts shows the first few and a count", () => {
+  const lost = Array.from({ length: 3000 }, (_, at) => String(1000 + at));
+  const assignments = lost.map((accountId) => ({ ...parse("a1")[0]!, accountId }));
+  const sample = `${lost.slice(0, 10).join(", ")}, and 2990 more`;
+  expect(accessList(labels, "-", assignments)).toBe(`\n  - a in 3000 accounts: ${sample}`);
+  expect(roleNotes(labels, { kept: [], waiting: [], lost, unchecked: [] })[0]!.summary).toContain(
+    ` in ${sample}, where`,
+  );
 });

@@ -217,3 +217,12 @@ test("a removal that AWS answers with 'not found' is not believed while the assi
   await stack.deploy(program({ accountIds: [] }));
   expect(assigned()).toEqual([]);
 });
+
+test("more assignments than the limit are refused at once, although each list is within its own", async () => {
+  const { stack, aws, program } = await organized();
+  const numbers = (length: number) => Array.from({ length }, (_, at) => String(500_000_000_000 + at));
+  const principals = numbers(5000).map((end) => ({ type: "USER", id: `00000000-0000-4000-8000-${end}` }));
+  const { errors } = await stack.preview(program({ principals, accountIds: numbers(10_000) }));
+  expect(errors).toContain("come to 50,000,000 assignments, and the limit is 100,000");
+  expect(aws.calls.length).toBeLessThan(10);
+});

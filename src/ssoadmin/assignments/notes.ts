@@ -1,6 +1,6 @@
 import { ADOPTION_HINT } from "../../reconcile/failure";
 import { planOf, warning, type Blocked, type Note, type Remark } from "../../reconcile/plan";
-import { indented, listLines, type Line } from "../../reconcile/print";
+import { indented, listAccounts, listLines, type Line } from "../../reconcile/print";
 import { count, firstFew } from "../../reconcile/text";
 import { formatDuration } from "../../reconcile/time/duration";
 import { LAG } from "../../reconcile/time/lag";
@@ -44,7 +44,7 @@ export function accessHeading(labels: Labels, add: Assignment[], remove: Assignm
 export function roleNotes(labels: Labels, { lost, unchecked }: Roles): Note[] {
   const harm = "A new role gets another ARN, so EKS access entries and KMS key policies that name this one break.";
   const note = (accountIds: string[], condition: string): Note[] => {
-    const role = `the role of ${labels.set} in ${accountIds.map(labels.account).join(", ")}`;
+    const role = `the role of ${labels.set} in ${listAccounts(accountIds.map(labels.account))}`;
     return accountIds.length > 0 ? [warning(`AWS will delete ${role}, ${condition}. ${harm}`)] : [];
   };
   return [...note(lost, "where no assignment is left"), ...note(unchecked, "unless another assignment is left there")];

@@ -1,6 +1,7 @@
 import type { Aws } from "../../aws/client/aws";
 import { AccountSelection } from "../../organizations/selection";
 import { ALL, type Declaration } from "../../reconcile/declarations";
+import { Failure } from "../../reconcile/failure";
 import { isContainer } from "../../reconcile/schema";
 import { AssignmentSet, keyOf, principalKey, type Assignment, type Principal } from "../model/assignment";
 import { scopes, type AssignmentClaim } from "../model/declarations";
@@ -9,6 +10,9 @@ import { GRANT_ARGUMENTS, INCLUSIONS, type Args, type GrantArgs } from "./args";
 import { hidesAccounts, hidesPrincipals } from "./labels";
 import { PrincipalSelection } from "./principals";
 import type { Goal, State, Targets } from "./types";
+
+/** For one resource. At Identity Center's quota, making this many takes hours. */
+const MOST_ASSIGNMENTS = 100_000;
 
 interface ResolvedGrant {
   principals: Principal[];
@@ -50,6 +54,7 @@ export async function resolveTargets(aws: Aws, goal: Goal, state: State): Promis
     }) ?? [resolve(top, "")],
   );
 
+  refuseTooMany(grants);
   const declared = new AssignmentSet();
   for (const { principals, accountIds } of grants) {
     for (const principal of principals) {
@@ -92,6 +97,15 @@ export function declarationsOf({ args, secret }: Goal, state: State, { declared 
     ...owned.all.filter((each) => !declared.has(each)).map((each) => claim(scopes.leaving(setArn), each, true)),
     ...owned.shared.all.map((each) => claim(scopes.offers(setArn), each, false)),
   ];
+}
+
+function refuseTooMany(grants: ResolvedGrant[]): void {
+  const total = grants.reduce((sum, { principals, accountIds }) => sum + principals.length * accountIds.size, 0);
+  if (total <= MOST_ASSIGNMENTS) return;
+  const [asked, most] = [total, MOST_ASSIGNMENTS].map((amount) => amount.toLocaleString("en-US"));
+  throw new Failure(`Its principals times its accounts come to ${asked} assignments, and the limit is ${most}.`, {
+    hint: "Assign groups in place of their users, or select fewer accounts.",
+  });
 }
 
 function mayDeclare(grants: ResolvedGrant[]): Targets["mayDeclare"] {
