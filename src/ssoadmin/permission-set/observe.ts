@@ -21,7 +21,7 @@ export async function observe(
   others: Declared,
 ): Promise<SeenSet | undefined> {
   const arn = state.arn ?? (await lookUp(goal, reader));
-  const found = arn && (await readSet(goal, reader, arn));
+  const found = arn && (await readSet(goal, state, reader, arn));
   if (!found) return undefined;
   if (goal.intent === "absent" && !hasSet(others, arn)) {
     const accountIds = state.progress?.heldBy?.accountIds ?? [];
@@ -47,13 +47,18 @@ function lookUp({ args, adopt, predecessor }: SetGoal, reader: Reader): Promise<
 }
 
 /** The set itself, without its policies and accounts. What is not read is taken from state. */
-async function readSet(goal: SetGoal, reader: Reader, arn: string): Promise<SeenSet | undefined> {
+async function readSet(
+  goal: SetGoal,
+  { progress }: SetState,
+  reader: Reader,
+  arn: string,
+): Promise<SeenSet | undefined> {
   const { args, prior, changed, isCreate } = goal;
   const set = coordinatorOf(reader.aws, arn);
   const recorded = prior ?? args;
-  const { described } = (await reader.toPlan(async (aws) => ({ described: await set.describe(aws) }))) ?? {
-    described: prior && toAws(prior),
-  };
+  const { described } = (await reader.toPlan(async (aws) => ({
+    described: progress?.described ?? (await set.describe(aws)),
+  }))) ?? { described: prior && toAws(prior) };
   if (!described) return undefined;
   set.isNamed(described.Name!);
 

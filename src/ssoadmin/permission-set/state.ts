@@ -7,6 +7,7 @@ import { POLICY_KINDS, type LivePolicies, type PolicyField } from "../model/poli
 import { recordPolicies, type PoliciesTypes } from "../policies/state";
 import { afterEdit } from "../provisioning/state";
 import { goalOfArguments, listOf, takenByArgument, type KeysByField } from "./arguments";
+import { planSettings } from "./settings";
 import type { SetGoal, SetState, SetStep, SetTypes } from "./types";
 
 export class SetInUseError extends Failure {
@@ -29,8 +30,14 @@ export function record(goal: SetGoal, state: SetState, event: Event<SetTypes>): 
   if (event.kind === "finished") return afterHandingOver(goal, state, event.others);
   if (event.kind === "did") return event.results.reduce((before, result) => afterStep(goal, before, result), state);
   if (!event.seen) return state;
-  const { arn, policies, handedOver } = event.seen;
-  const next = recordPolicies(goalOfArguments(goal, state, arn), { ...state, arn }, { kind: "saw", seen: policies });
+  const { arn, described, policies, handedOver } = event.seen;
+  const isSettled = goal.intent === "present" && !planSettings(goal, arn, described);
+  const progress = { ...state.progress, described: isSettled ? described : undefined };
+  const next = recordPolicies(
+    goalOfArguments(goal, state, arn),
+    { ...state, arn, progress },
+    { kind: "saw", seen: policies },
+  );
   return afterSeeingPolicies(goal, next, policies?.live ?? {}, handedOver ?? {});
 }
 

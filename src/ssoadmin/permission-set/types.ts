@@ -22,6 +22,8 @@ export interface SetState extends PoliciesState, ArgumentsState, TagState {
     ArgumentsState["progress"] & {
       /** This operation has put the create marker on. */
       isMarked?: boolean;
+      /** The set as it was seen to need no write of its settings. No other write changes that, so it is read once. */
+      described?: PermissionSet;
       /** AWS has refused to delete the set, since these accounts hold it. */
       heldBy?: { accountIds: string[]; named: string };
     };
