@@ -15,6 +15,8 @@ const THROTTLED = /^(Throttling|(Request)?Throttled|TooManyRequests|RequestLimit
 const THROTTLED_TEXT = /^(Received throttling error|Rate exceeded)/;
 /** STS could not fetch the identity provider's key, or get an answer from it. */
 const TRANSIENT = /^(InvalidIdentityToken|IDPCommunicationError)(Exception)?$/;
+const EXPIRED = /^ExpiredToken(Exception)?$/;
+const BAD_KEYS = /^(UnrecognizedClient|InvalidClientTokenId|InvalidSignature|SignatureDoesNotMatch)(Exception)?$/;
 
 /** One failed call. `mayHaveLanded` is true if this attempt at a write, or an earlier one, got no clear answer. */
 export class AwsError extends Failure {
@@ -47,6 +49,12 @@ export class AwsError extends Failure {
     this.reason = error.Reason;
     this.kind = kindOf(this, status);
     this.hint = hintFor(this, action);
+    this.isFatal = this.hasExpired || BAD_KEYS.test(code) || isAboutKms(this) || this.kind === "unreachable";
+  }
+
+  /** The call's credentials will never work again. */
+  get hasExpired(): boolean {
+    return EXPIRED.test(this.code);
   }
 
   /** Whether this is the given error of AWS's, optionally with a message that matches. */
@@ -118,6 +126,7 @@ function hintFor(error: AwsError, action: string): string | undefined {
   if (isAboutKms(error))
     return "Check that the instance's KMS key exists, is enabled and allows the caller `kms:Decrypt`.";
   if (error.kind === "unreachable") return "Check the network, the proxy, the region and `aws:endpoints`.";
+  if (error.hasExpired) return "Renew the credentials, then run the command again.";
   if (isClockSkew(error)) return "Set this machine's clock to the right time, then run the command again.";
   if (/^HTTP [34]/.test(error.code) && error.kind !== "throttled") {
     return "This looks like a proxy's or a firewall's answer. Check that it admits AWS's hosts, and check `aws:endpoints`.";

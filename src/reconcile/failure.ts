@@ -8,6 +8,8 @@ export interface FailureDetails {
   mayHaveLanded?: boolean;
   /** The world took the step on and ended it as failed, which the next plan may have an answer to. */
   isVerdict?: boolean;
+  /** No other step could escape its cause, as when the credentials have expired. */
+  isFatal?: boolean;
   cause?: unknown;
 }
 
@@ -15,13 +17,15 @@ export interface FailureDetails {
 export class Failure extends Error {
   hint?: string;
   mayHaveLanded: boolean;
+  isFatal: boolean;
   readonly isVerdict: boolean;
 
-  constructor(message: string, { hint, mayHaveLanded, isVerdict = false, cause }: FailureDetails = {}) {
+  constructor(message: string, { hint, mayHaveLanded, isFatal, isVerdict = false, cause }: FailureDetails = {}) {
     super(message, { cause });
     this.hint = hint;
     this.isVerdict = isVerdict;
     this.mayHaveLanded = mayHaveLanded ?? (cause instanceof Failure && cause.mayHaveLanded);
+    this.isFatal = isFatal ?? (cause instanceof Failure && cause.isFatal);
   }
 
   static from(error: unknown): Failure {

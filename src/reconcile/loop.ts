@@ -26,6 +26,7 @@ export interface Work<Step, Outcome> {
  *
  * A step that fails ends the loop, once the steps beside it have ended. If the failure is a verdict, the next plan may
  * answer it: by dropping the step, or by clearing its way and giving it a new key. Otherwise the failure stands.
+ * After a fatal one, no more steps start.
  */
 export class Loop<Step, Outcome> {
   /** When each step last succeeded, by its key. */
@@ -101,16 +102,19 @@ export class Loop<Step, Outcome> {
     const { deadline, report } = this.context;
     const attempts = new Map<string, Promise<boolean>>();
     const results: Result<Step, Outcome>[] = [];
+    let isOver = false;
 
     const attempt = async ({ key, step, after = [] }: Planned<Step>): Promise<boolean> => {
       const earlier = await Promise.all(after.map(async (other) => (await attempts.get(other)) ?? true));
-      if (earlier.includes(false) || deadline.expired) return false;
+      if (earlier.includes(false) || deadline.expired || isOver) return false;
       if (round.length > 1) report.status(`${results.length} of ${round.length} changes done`, deadline.remaining);
       try {
         results.push({ step, outcome: await this.work.run(step) });
         this.doneAt.set(key, deadline.clock.now());
       } catch (error) {
-        results.push({ step, failure: ensure(this.failures, key, () => Failure.from(error)) });
+        const failure = ensure(this.failures, key, () => Failure.from(error));
+        results.push({ step, failure });
+        isOver ||= failure.isFatal;
       }
       return !this.failures.has(key);
     };
@@ -140,15 +144,24 @@ export class Loop<Step, Outcome> {
     const total = this.doneAt.size + failed.length + untried.length;
     if (steps.length === 1 && obstacles.length === 0 && !failed[0]!.where) return failures[0]!;
 
-    const lines = failed.map(({ says }, at) => `Could not ${says}: ${failures[at]!.message}`).sort();
+    const fatal = failures.filter(({ isFatal }) => isFatal);
+    const more = fatal.length > 1 ? `, nor finish ${count(fatal.length - 1, "other change")}` : "";
+    const lines = failed
+      .flatMap(({ says }, at) => {
+        const { message, isFatal } = failures[at]!;
+        if (!isFatal) return `Could not ${says}: ${message}`;
+        return at === failures.indexOf(fatal[0]!) ? `Could not ${says}${more}: ${message}` : [];
+      })
+      .sort();
     const names = untried.map(({ says }) => says);
-    const rest = names.length > 0 ? `, and ${names.length} did not start: ${firstFew(names, "; ", 20)}` : "";
+    const rest =
+      names.length > 0 ? `, and ${names.length} did not start: ${firstFew(names, "; ", fatal[0] ? 3 : 20)}` : "";
     if (total > 1) lines.push(`Of ${count(total, "change")}, ${this.doneAt.size} succeeded${rest}.`);
     const hints = [...obstacles.map(({ hint }) => hint), Failure.hintForAll(failures)];
     return new Failure([...lines, ...obstacles.map(({ summary }) => summary)].join("\n"), {
       hint: [...new Set(hints.filter(Boolean))].join("\n") || undefined,
       mayHaveLanded: failures.some((failure) => failure.mayHaveLanded),
-      cause: failures[0],
+      cause: fatal[0] ?? failures[0],
     });
   }
 

@@ -52,7 +52,10 @@ test("a retried create carries on with its own object, and every failure on the 
   expect(await failure()).toMatchObject({ id, reasons: [expect.stringContaining("No luck today")] });
 
   const outage = aws.faults.add({ kind: DENIED, times: Infinity });
-  expect(await failure()).toMatchObject({ id, message: expect.stringMatching(/Not today[^]*records what did happen/) });
+  expect(await failure()).toMatchObject({
+    id,
+    reasons: [expect.stringMatching(/Not today[^]*records what did happen/)],
+  });
   outage.remove();
 
   center.fixAccount(accounts[1]);
@@ -75,7 +78,7 @@ test("a replacement that succeeds on its retry lets the old object be deleted", 
   await world.stack.deploy({ it: world.attachment(READ_ONLY) });
   const { write, failure, deleteOld } = await command(world, world.attachment(ADMIN));
   world.aws.faults.add({ operation: "AttachManagedPolicyToPermissionSet", kind: DENIED });
-  expect((await failure()).message).toContain("Not today");
+  expect((await failure()).reasons[0]).toContain("Not today");
   await expect(deleteOld()).rejects.toThrow("Its replacement has failed");
   await write();
   await deleteOld();
@@ -91,7 +94,7 @@ test("a retried update still owns the assignments that its first attempt made", 
   await world.stack.deploy({ it: bulk([accounts[0]]) });
   const { write, failure } = await command(world, bulk(accounts));
   center.breakAccount(accounts[2], "No luck today");
-  expect((await failure()).message).toContain("No luck today");
+  expect((await failure()).reasons[0]).toContain("No luck today");
   center.fixAccount(accounts[2]);
   expect((await write()).outs.assignments).toMatchObject([{ accountIds: accounts }]);
   expect(center.assignments("Team")).toHaveLength(6);

@@ -345,12 +345,13 @@ class Command {
     return queue(async () => {
       if (this.kill?.isKilled) await this.kill.stopIfKilled();
       if (this.hasStopped) return void this.failed.add(name);
-      return work().catch((error: Error) => {
+      return work().catch((error: Error & { reasons?: string[] }) => {
+        const text = error.reasons?.join("\n") ?? error.message;
         this.failed.add(name);
         this.result.ok = false;
         this.hasStopped ||= queue === this.planning || !this.options.continueOnError;
-        this.result.errors += `${name}: ${error.message}\n`;
-        this.failures.push({ urn: name, text: error.message });
+        this.result.errors += `${name}: ${text}\n`;
+        this.failures.push({ urn: name, text });
       });
     });
   }

@@ -61,7 +61,11 @@ export async function openSession(settings: ProviderSettings, purpose: Purpose, 
   function explain(error: unknown): never {
     const { message, hint } = Failure.from(error);
     const hints = [hint, choice.hint].filter(Boolean).join(" ") || undefined;
-    throw new Failure(`Signing in with ${choice.origin} failed.\n${message}`, { hint: hints, cause: error });
+    throw new Failure(`Signing in with ${choice.origin} failed.\n${message}`, {
+      hint: hints,
+      isFatal: true,
+      cause: error,
+    });
   }
 
   try {

@@ -6,7 +6,7 @@ import { retry, type RetryPolicy } from "../../reconcile/time/retry";
 import type { Connection } from "./cloud";
 import { AwsError, required } from "../errors";
 import { SERVICES, type Input, type OperationOf, type Output, type Service } from "../services";
-import { secretsIn } from "../auth/credentials";
+import { secretsIn, type Credentials } from "../auth/credentials";
 
 export interface CallOptions<Out> {
   /** Waits out refusals that pass. It is asked first; throttling, conflicts and lost replies are retried in any case. */
@@ -30,6 +30,9 @@ const MOST_PAGES = { inAll: 10_000, emptyInARow: 200 };
 const ATTEMPT = { shortest: 3 * SECOND, longest: 30 * SECOND };
 /** A host that cannot be reached, or a refusal that should pass at once, soon points to a wrong setting. */
 const FEW_ATTEMPTS = 6;
+
+/** What AWS said of credentials that have expired. Nothing more is sent with them. */
+const EXPIRED = new WeakMap<Credentials, AwsError>();
 
 /** Calls AWS for one operation: within its deadline and the account's quotas, and trying again where that can help. */
 export class Aws implements OperationContext {
@@ -169,6 +172,8 @@ export class Aws implements OperationContext {
 
     // A renewal has its own retries, so it must not run inside the attempt's time limit.
     const credentials = await this.connection.session.credentials();
+    const expired = EXPIRED.get(credentials);
+    if (expired) throw new Failure(expired.message, { hint: expired.hint, cause: expired });
     const timeout = Math.min(Math.max(deadline.remaining / 3, ATTEMPT.shortest), ATTEMPT.longest);
     try {
       const output = await clock.within(timeout, (abortSignal) => client.send(new Command(input), { abortSignal }));
@@ -177,6 +182,7 @@ export class Aws implements OperationContext {
     } catch (cause) {
       const error = new AwsError(`${SERVICES[service].iam}:${name}`, cause, secretsIn(credentials));
       if (error.kind === "throttled") limiter.refused();
+      if (error.hasExpired) EXPIRED.set(credentials, error);
       throw error;
     } finally {
       answered();

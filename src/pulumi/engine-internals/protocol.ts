@@ -16,10 +16,11 @@ export function plain<T>(value: T): T {
 
 /**
  * An error with `id`, `properties` and `reasons` makes the engine save the resource, and show only the reasons.
- * A host that ignored them would still fail the run with the same message.
+ * All that travels in a gRPC header, which should stay under 8 kB and holds the message twice more, so only the first
+ * line stays there. A host that ignored the reasons would still fail the run with that.
  */
 export function savingResource(error: Error, resource: { id: string; properties: object }): Error {
-  return Object.assign(error, resource, { reasons: [error.message] });
+  return Object.assign(error, resource, { reasons: [error.message], message: error.message.split("\n")[0] });
 }
 
 /**

@@ -1,4 +1,3 @@
-import { savingResource } from "../engine-internals/protocol";
 import type { Outputs } from "../format";
 
 const REFRESH_HINT =
@@ -18,8 +17,7 @@ export function answerFailedMove(
   saved: { id: string; properties: Outputs },
   changesArguments: boolean,
 ): { id: string; outs: Outputs } {
-  if (changesArguments)
-    throw savingResource(Object.assign(error, { message: `${error.message}\n${REFRESH_HINT}` }), saved);
+  if (changesArguments) throw Object.assign(error, { message: `${error.message}\n${REFRESH_HINT}` });
   const { id, properties } = saved;
   return { id, outs: { ...properties, __state: { ...properties.__state, failure: error.message } } };
 }

@@ -207,7 +207,7 @@ export class Request {
     const hint = failure.hint ?? "Fix the cause, then run the command again.";
     const cause = `${failure.message} ${hint}`.replace(/request [\w-]+/g, "");
     const first = ensure(this.run.causes, cause, () => this.meta.name);
-    const isRepeat = first !== this.meta.name && failure.message.includes("\n");
+    const isRepeat = first !== this.meta.name && (failure.isFatal || failure.message.includes("\n"));
     const lines = [
       `Could not ${verb} ${await this.label(Object.fromEntries(known))}.`,
       (isRepeat ? failure.message.split("\n")[0]! : failure.message).replace(/^/gm, "  "),

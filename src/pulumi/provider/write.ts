@@ -25,14 +25,15 @@ export function create(run: Run, inputs: Inputs): Promise<dynamic.CreateResult<O
   run.declarations.advance(urn, "holding");
   run.notesOn(urn).awaitsForcedDelete = false;
   const { saved, deleted } = run.notesOn(urn);
-  if (saved) return carryOn(request, saved.id, migrated(saved.properties));
-  return write(request, {}, (connection) => {
+  if (saved) return saving(request, carryOn(request, saved.id, migrated(saved.properties)));
+  const written = write(request, {}, (connection) => {
     const { args } = parseArguments(type, inputs);
     // The delete of a delete-first replacement leaves in place what another resource declares too.
     const replaced = [...(meta.replaced ?? []), ...(deleted && run.declarations.isShared(urn) ? [deleted] : [])];
     const lifecycle = request.lifecycle(connection, { ...createOf(type, args, meta.importId), replaced });
     return lifecycle.create(adoptionOf(request, replaced));
   });
+  return saving(request, written);
 }
 
 export function update(
@@ -42,7 +43,15 @@ export function update(
   news: Inputs,
 ): Promise<dynamic.UpdateResult<Outputs>> {
   const request = new Request(run, "update", news, olds);
-  return carryOn(request, id, migrated(run.notesOn(request.urn).saved?.properties ?? olds));
+  return saving(request, carryOn(request, id, migrated(run.notesOn(request.urn).saved?.properties ?? olds)));
+}
+
+/** Has the engine store what a write that failed has left for state. */
+function saving({ run, urn }: Request, written: Promise<Written>): Promise<Written> {
+  return written.catch((error: Error) => {
+    const { saved } = run.notesOn(urn);
+    throw saved ? savingResource(error, saved) : error;
+  });
 }
 
 /** Takes the object from what `olds` record to what the program declares. */
@@ -102,6 +111,6 @@ async function write(
   } catch (error) {
     notes.failed = true;
     request.run.declarations.advance(request.urn, "failed");
-    throw notes.saved ? savingResource(error as Error, notes.saved) : error;
+    throw error;
   }
 }

@@ -42,14 +42,16 @@ export class RateLimiter {
 
   /** Resolves when it is the caller's turn, to a function to call once the server has answered. */
   take(): Promise<() => void> {
-    return (this.queue = this.queue.then(async () => {
+    const turn = this.queue.then(async () => {
       await this.window?.untilFree();
       this.fill();
       if (this.tokens < 1) await this.clock.sleep(((1 - this.tokens) / this.perSecond) * SECOND);
       this.fill();
       this.tokens -= 1;
       return this.window?.add() ?? (() => undefined);
-    }));
+    });
+    this.queue = turn;
+    return turn;
   }
 
   accepted(): void {
