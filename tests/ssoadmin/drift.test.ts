@@ -1,3 +1,4 @@
+import { LAG } from "../../src/reconcile/time/lag";
 import { outputOf, resource, type Program } from "../../tools/model/world";
 import { ADMIN, allow, BILLING, declare, furnishedWorlds, READ_ONLY, READINGS, type Furnished } from "./fixture";
 
@@ -89,6 +90,7 @@ describe.each(Object.keys(SHAPES))("with %s", (shape) => {
 
   test("a refresh that follows another finds nothing new, and still shows access that is missing", async () => {
     const { stack, center, accounts, group } = await deployed();
+    await stack.clock.sleep(LAG.newAssignment);
     center.editSet("Team", { managedPolicyArns: [], sessionDuration: "PT7H" });
     center.provision("Team");
     center.unassign("Team", accounts[1], group);

@@ -11,7 +11,7 @@ import { env } from "./config/environment";
 import { Network } from "./network/network";
 import { chooseCredentials, instanceRegion, stsRegion } from "./precedence";
 import { SharedFiles } from "./config/shared-files";
-import { askAccount, assumeRole } from "./sources/sts";
+import { askIdentity, assumeRole } from "./sources/sts";
 
 /** One provider's credentials, account and hosts. */
 export interface Session {
@@ -19,6 +19,8 @@ export interface Session {
   readonly region: string | undefined;
   /** Whose account it is; `undefined` if the settings forbid asking and do not tell. */
   readonly account: string | undefined;
+  /** The ARN that it is signed in as, if STS was asked. */
+  readonly caller?: string;
   /** How often a call is tried when it gets no answer. */
   readonly maxAttempts: number;
   /** Renews the credentials if they are due. Await it before each call: clients sign with what it last gave. */
@@ -72,9 +74,11 @@ export async function openSession(settings: ProviderSettings, purpose: Purpose, 
 
     const current = renewing(context.calendar, source);
     const first = await current();
-    const account = asks ? await askAccount(context, first, stsRegion(context)) : source.account;
+    const { account, caller } = asks
+      ? await askIdentity(context, first, stsRegion(context))
+      : { account: source.account };
     guardAccount(settings, account);
-    return sessionOf(context, { region, account }, () => current().catch(explain), first);
+    return sessionOf(context, { region, account, caller }, () => current().catch(explain), first);
   } catch (error) {
     explain(error);
   }
@@ -82,13 +86,14 @@ export async function openSession(settings: ProviderSettings, purpose: Purpose, 
 
 function sessionOf(
   context: Context,
-  { region, account }: Pick<Session, "region" | "account">,
+  { region, account, caller }: Pick<Session, "region" | "account" | "caller">,
   current: () => Promise<Credentials>,
   latest?: Credentials,
 ): Session {
   return {
     region,
     account,
+    caller,
     maxAttempts: context.maxAttempts,
     credentials: async () => (latest = await current()),
     clientConfig: (service, where) => clientConfig(context, [service, where], () => latest!),

@@ -23,6 +23,8 @@ export const LAG = {
   request: MINUTE,
   /** For an account's list to show an assignment. */
   assignmentList: 2 * SECOND,
+  /** For every list to show an assignment that a run has made. Until then, one that lacks it proves nothing. */
+  newAssignment: 5 * MINUTE,
   /** For a principal, an account or an OU that the same run may have made. */
   name: 15 * SECOND,
 

@@ -13,6 +13,8 @@ export interface Difference {
   /** Declared ones in accounts that are closed or ignored. */
   skip: Assignment[];
   remove: Assignment[];
+  /** Those that it would remove, and that AWS clearly has no longer. */
+  gone: Assignment[];
   /** Its own that another resource declares instead. */
   leave: Assignment[];
   /** Those that it would remove, if it were known that no other resource declares them. */
@@ -27,7 +29,7 @@ export interface Difference {
   unclaimed: Assignment[];
 }
 
-type Known = Pick<Seen, "targets" | "listed" | "skipped" | "closed" | "sent" | "drift" | "takenOver">;
+export type Known = Pick<Seen, "targets" | "listed" | "skipped" | "closed" | "sent" | "drift" | "takenOver" | "mayLag">;
 
 export function differenceOf(goal: Goal, state: State, seen: Known, others: Declared): Difference {
   const owned = new OwnedAssignments(state);
@@ -75,24 +77,27 @@ function removals(
 ): Omit<Difference, "add" | "adopt" | "refuse" | "skip"> {
   const { permissionSetArn: setArn, exclusive, maxRemovals = Infinity } = goal.args;
   const { targets, skipped } = seen;
-  const unlisted = new AssignmentSet(seen.drift?.unlisted);
+  const unlisted = new AssignmentSet(seen.mayLag ? [] : seen.drift?.unlisted);
   const isUndeclared = (each: Assignment): boolean => !targets.declared.has(each);
   const isAnothers = (each: Assignment): boolean => others.owner(theAssignment(setArn, each)) === "other";
   const isStray = (each: Assignment): boolean => isUndeclared(each) && !isAnothers(each) && !unlisted.has(each);
 
   const [leave, own] = split(owned.all.filter(isUndeclared), isAnothers);
   const foreign = (exclusive && goal.intent !== "absent" ? (seen.takenOver ?? owned.foreign.all) : []).filter(
-    (each) => isStray(each) && !skipped[each.accountId],
+    (each) => isStray(each) && !skipped[each.accountId] && isListed(seen, each) !== false,
   );
   const { dropped, unclaimed } = fateOfShared(goal, sharedWith(goal, owned, others).filter(isStray), others);
 
-  const [undecided, certain] = split([...own, ...dropped, ...foreign], targets.mayDeclare);
+  const [undecided, decided] = split([...own, ...dropped, ...foreign], targets.mayDeclare);
+  const isNobodys = (each: Assignment): boolean => others.owner(theAssignment(setArn, each)) !== "unknown";
+  const refused = new AssignmentSet(progress?.refusals?.flatMap(({ assignment }) => assignment ?? []));
+  const isGone = (each: Assignment): boolean => !seen.mayLag && isListed(seen, each) === false && !refused.has(each);
+  const [gone, certain] = split(decided, (each) => isGone(each) && isNobodys(each));
   const isOverLimit = goal.intent !== "absent" && revocations(seen, certain).length > maxRemovals;
   const [postpone, due] = split(certain, (each) => isOverLimit && targets.deleted.has(principalKey(each)));
-  const [disputed, nobodys] = split(due, (each) => others.owner(theAssignment(setArn, each)) === "unknown");
-  const refused = new AssignmentSet(progress?.refusals?.flatMap(({ assignment }) => assignment ?? []));
+  const [nobodys, disputed] = split(due, isNobodys);
   const [abandon, remove] = split(nobodys, (each) => refused.has(each) && !!skipped[each.accountId]);
-  return { remove, leave, disputed, undecided, postpone, abandon, unclaimed };
+  return { remove, gone, leave, disputed, undecided, postpone, abandon, unclaimed };
 }
 
 /**
@@ -143,7 +148,7 @@ export function isListed({ listed }: Pick<Lists, "listed">, assignment: Assignme
   return listed[assignment.accountId]?.some((each) => keyOf(each) === key);
 }
 
-function split<T>(items: T[], test: (item: T) => boolean): [passed: T[], others: T[]] {
+export function split<T>(items: T[], test: (item: T) => boolean): [passed: T[], others: T[]] {
   const parts: [T[], T[]] = [[], []];
   for (const item of items) parts[test(item) ? 0 : 1].push(item);
   return parts;

@@ -50,6 +50,19 @@ export function roleNotes(labels: Labels, { lost, unchecked }: Roles): Note[] {
   return [...note(lost, "where no assignment is left"), ...note(unchecked, "unless another assignment is left there")];
 }
 
+/** Which of the account's assignments lets the caller in is not known. */
+export function ownAccess(
+  { labels, signedInTo }: Pick<Seen, "labels" | "signedInTo">,
+  remove: Assignment[],
+): Note | undefined {
+  const own = remove.filter(({ accountId }) => accountId === signedInTo);
+  if (own.length === 0) return undefined;
+  return warning(
+    `This run is signed in through ${labels.set}, and may remove its own access:${accessList(labels, "-", own)}\n` +
+      "The resource does that last. The run may then fail, and need other credentials to finish.",
+  );
+}
+
 export function driftLines(labels: Labels, { lost, foreign }: Pick<Drift, "lost" | "foreign">): string[] {
   const lines = (what: string, assignments: Assignment[]): string[] =>
     listLines(inOrder(labels, assignments).map((each) => lineOf(labels, "-", each))).map(
@@ -114,7 +127,7 @@ export function awaitingSuccessor(labels: Labels, waiting: Assignment[]): Remark
 
 /** All that there is to say of what the plan has no step for. */
 export function remarksOn({ args, unknown }: Goal, seen: Seen, difference: Difference): Remark[] {
-  const { labels, targets, skipped } = seen;
+  const { labels, targets, skipped, spared = [] } = seen;
   const { add, skip, remove, disputed, undecided, postpone, abandon, unclaimed } = difference;
   const about = (list: Assignment[], sign: Sign, sentence: (what: string) => string, advice = ""): Note | false =>
     list.length > 0 &&
@@ -130,6 +143,12 @@ export function remarksOn({ args, unknown }: Goal, seen: Seen, difference: Diffe
       const left = `the assignment of ${labels.principal(each)} to ${labels.set} could not be removed there`;
       return leftOut(labels.account(each.accountId), skipped[each.accountId]!, left);
     }),
+    about(
+      spared,
+      "=",
+      (what) => `In ignored accounts, \`exclusive\` leaves ${what} that nothing declares`,
+      "To have that revoked, take the account out of `aws-converge:ignoreAccountIds`.",
+    ),
     !!outside && warning(`The organization has no account ${outside}, so an assignment there will fail.`),
     about(disputed, "-", (what) => `Unless another resource turns out to have them, it removes ${what}`),
     about(

@@ -1,22 +1,24 @@
 import type { Aws } from "../../aws/client/aws";
 import type { Reader } from "../../aws/client/reader";
+import { absent } from "../../aws/errors";
 import { Organization } from "../../organizations/organization";
 import { skippedAmong } from "../../organizations/skipped-accounts";
 import { UNRESOLVED, type Declared } from "../../reconcile/declarations";
 import { warning, type Note } from "../../reconcile/plan";
 import { firstFew } from "../../reconcile/text";
+import { LAG } from "../../reconcile/time/lag";
 import { accountsIn, type Assignment } from "../model/assignment";
 import { assignmentsOfOthers, scopes } from "../model/declarations";
 import { OwnedAssignments } from "../model/owned-assignments";
 import { coordinatorOf, type Coordinator } from "../provisioning/coordinator";
 import { readLimits } from "../provisioning/observe";
 import { checkPolicies } from "../provisioning/policy-check";
-import { differenceOf, sharedWith, type Difference } from "./difference";
+import { differenceOf, sharedWith, type Difference, type Known } from "./difference";
 import { isKnown, labelsFor } from "./labels";
 import { Listed } from "./listing";
 import { accountsAtRisk } from "./roles";
 import { resolveTargets } from "./targets";
-import type { Drift, Goal, Labels, Seen, State, Targets } from "./types";
+import type { Goal, Labels, Seen, State, Targets } from "./types";
 
 /** Throws AWS's "not found", which does not say whether it means the set or one account. */
 export async function observeAssignments(goal: Goal, state: State, reader: Reader, others: Declared): Promise<Seen> {
@@ -29,10 +31,12 @@ export async function observeAssignments(goal: Goal, state: State, reader: Reade
     setArn && goal.intent === "present" ? await compare(goal, state, targets, listed, reader, others) : {};
 
   // What differs decides what else has to be read, and that in turn what differs.
-  let known = { targets, ...compared, ...listed.lists, skipped: {}, closed: [] as string[], sent: [] as Assignment[] };
+  const mayLag = goal.resumed || hasJustAssigned(aws, state);
+  let known: Known = { targets, mayLag, ...compared, ...listed.lists, skipped: {}, closed: [] };
   const difference = (): Difference => differenceOf(goal, state, known, others);
   known = { ...known, ...(await readAccounts(goal, state, difference(), aws)) };
   const { add } = difference();
+  if (setArn && goal.intent === "present") await readRemovals(goal, state, difference(), listed, reader);
   const leftoverRoles = setArn ? await readAdditions(add, set, listed, reader) : [];
   known = { ...known, ...listed.lists, sent: accountsIn(add).flatMap((id) => set.writes.assignedIn(id) ?? []) };
   const settled = difference();
@@ -41,7 +45,7 @@ export async function observeAssignments(goal: Goal, state: State, reader: Reade
       ? await readRoles(setArn, accountsAtRisk(state, known, settled), settled, listed, reader, others)
       : [];
 
-  const named = Object.values({ ...settled, theirs, ...compared.drift }).flat();
+  const named = Object.values({ ...settled, theirs, ...compared.drift, spared: compared.spared ?? [] }).flat();
   const labels = await labelsFor(aws, goal.secret, setArn, named);
   const accountIds = accountsIn(settled.add);
   const checks = await reader.toExplain((client) => checkPolicies(client, goal.settings, set, { accountIds }));
@@ -52,6 +56,7 @@ export async function observeAssignments(goal: Goal, state: State, reader: Reade
     set: { ...facts, label: set.facts.label },
     labels,
     leftoverRoles,
+    signedInTo: await signedInThrough(aws, set, settled.remove),
     outside: accountIds.filter((id) => Organization.of(aws).isOutside(id)),
     limits: isBlocked ? await readLimits(aws, set) : undefined,
     replaced: goal.predecessor && (await readReplaced(goal, reader)),
@@ -67,7 +72,7 @@ async function compare(
   listed: Listed,
   reader: Reader,
   others: Declared,
-): Promise<{ drift?: Drift; takenOver?: Assignment[] }> {
+): Promise<Pick<Seen, "drift" | "takenOver" | "spared">> {
   const owned = new OwnedAssignments(state);
   const { args, changed, isCreate, settings } = goal;
   const stored = [...owned.all, ...sharedWith(goal, owned, others)];
@@ -93,17 +98,18 @@ async function compare(
     unlisted: stored.filter((each) => listed.lacks(each)),
     foreign: isTakingOver ? [] : foreign,
   };
-  return { drift: isCompared ? drift : undefined, takenOver: hasTakenOver ? foreign : undefined };
+  const spared = found.filter(({ accountId }) => settings.ignoreAccountIds.includes(accountId));
+  return { drift: isCompared ? drift : undefined, takenOver: hasTakenOver ? foreign : undefined, spared };
 }
 
 /** Asks Organizations whether the accounts in which something is to change are closed. */
 async function readAccounts(
   { settings }: Goal,
   { unprovisioned = [] }: State,
-  { add, adopt, refuse, remove, disputed, postpone }: Difference,
+  { add, adopt, refuse, remove, gone, disputed, postpone }: Difference,
   aws: Aws,
 ): Promise<Pick<Seen, "skipped" | "closed">> {
-  const asked = [...add, ...adopt, ...refuse, ...remove, ...disputed, ...postpone].filter(isKnown);
+  const asked = [...add, ...adopt, ...refuse, ...remove, ...gone, ...disputed, ...postpone].filter(isKnown);
   const skipped = await skippedAmong(aws, settings.ignoreAccountIds, [...accountsIn(asked), ...unprovisioned]);
   return { skipped, closed: Object.keys(skipped).filter((id) => Organization.of(aws).inactiveState(id)) };
 }
@@ -130,6 +136,35 @@ async function readAdditions(add: Assignment[], set: Coordinator, listed: Listed
   return leftover ?? [];
 }
 
+/** Looks again at the removals that rest on an earlier refresh, and at all of them before `maxRemovals` stops the run. */
+async function readRemovals(
+  { args }: Goal,
+  state: State,
+  { remove, disputed, postpone }: Difference,
+  listed: Listed,
+  reader: Reader,
+): Promise<void> {
+  const due = [...remove, ...disputed, ...postpone];
+  if (due.length === 0) return;
+  const owned = new OwnedAssignments(state);
+  const asked = due.length > (args.maxRemovals ?? Infinity) ? due : due.filter((each) => !owned.exists(each));
+  const unread = accountsIn(asked).filter((id) => !listed.in(id));
+  await reader.toPlan((aws) => listed.read(aws, unread));
+}
+
+function hasJustAssigned(aws: Aws, { assignedAt = -Infinity }: State): boolean {
+  return aws.deadline.clock.now() - assignedAt < LAG.newAssignment;
+}
+
+/** The caller's account, if one of the removals is there and the caller has the set's role. */
+async function signedInThrough(aws: Aws, set: Coordinator, removals: Assignment[]): Promise<string | undefined> {
+  const { account, caller = "" } = aws.connection.session;
+  const name = /:assumed-role\/AWSReservedSSO_(.+)_[0-9a-f]{16}\//.exec(caller)?.[1];
+  if (!name || !removals.some(({ accountId }) => accountId === account)) return undefined;
+  await set.quotedName(aws);
+  return set.name === name ? account : undefined;
+}
+
 /** Lists the accounts that may lose their role. Resolves to what other resources declare there. */
 async function readRoles(
   setArn: string,
@@ -150,17 +185,23 @@ async function readRoles(
   return atRisk.flatMap((id) => theirs.get(id)?.map(({ assignment }) => assignment) ?? []);
 }
 
-async function readReplaced({ predecessor, secret }: Goal, reader: Reader): Promise<Seen["replaced"]> {
-  const { args, state } = predecessor!;
-  const [held, listed] = [
-    new OwnedAssignments(state).all,
-    new Listed(coordinatorOf(reader.aws, args.permissionSetArn)),
-  ];
+async function readReplaced(goal: Goal, reader: Reader): Promise<Seen["replaced"]> {
+  const { args, state } = goal.predecessor!;
+  const set = coordinatorOf(reader.aws, args.permissionSetArn);
+  const [held, listed] = [new OwnedAssignments(state).all, new Listed(set)];
+  const mayLag = hasJustAssigned(reader.aws, state);
+  if (!mayLag && held.length > (goal.args.maxRemovals ?? Infinity))
+    await reader.toPlan((aws) => listed.read(aws.cached(), accountsIn(held)).catch(absent));
   const lists = await reader.toExplain(async () => {
     await reader.toCompare((aws) => listed.read(aws, accountsIn(held)));
     return listed.lists;
   });
-  return { lists, labels: await labelsFor(reader.aws, secret, args.permissionSetArn, held) };
+  return {
+    lists,
+    gone: held.filter((each) => !mayLag && listed.has(each) === false),
+    labels: await labelsFor(reader.aws, goal.secret, args.permissionSetArn, held),
+    signedInTo: await signedInThrough(reader.aws, set, held),
+  };
 }
 
 function leftOpen({ args }: Goal, labels: Labels, { unclear, mayLackAccounts }: Listed): Note[] {

@@ -8,7 +8,7 @@ import { brokenReferences, droppedUnresolved, isLimitPending } from "../model/re
 import { missingSet, withoutLimit, type SetFacts } from "../model/set";
 import { clearTheWay } from "../policies/plan";
 import { provisionStep } from "../provisioning/plan";
-import { differenceOf, isListed, revocations, type Difference } from "./difference";
+import { differenceOf, isListed, revocations, split, type Difference } from "./difference";
 import * as words from "./notes";
 import { accountsAtRisk, rolesAfter, type Roles } from "./roles";
 import type { Goal, OwnershipStep, Seen, State, Step } from "./types";
@@ -36,7 +36,7 @@ export function planAssignments(goal: Goal, state: State, seen: Seen | undefined
     held([
       ...unblock(setArn, state, seen, others),
       ...afterDetach(goal, state, seen, others),
-      ...access(setArn, seen, difference, roles, others),
+      ...access(setArn, state, seen, difference, roles, others),
       ...completeRoles(goal, state, seen, [...difference.add, ...roles.kept.map(({ by }) => by)], others),
       ...ownership(setArn, seen, difference, others),
     ]),
@@ -44,6 +44,7 @@ export function planAssignments(goal: Goal, state: State, seen: Seen | undefined
       remove.length > 0 &&
       warning("An account that is left with no assignment loses the set's role."),
     words.roleNotes(labels, roles),
+    words.ownAccess(seen, [...remove, ...disputed]),
     words.remarksOn(goal, seen, difference),
     replacement(goal, seen, others),
     seen.notes,
@@ -55,8 +56,9 @@ export function planAssignments(goal: Goal, state: State, seen: Seen | undefined
 /** The steps that change who has access. */
 function access(
   setArn: string,
+  state: State,
   seen: Seen,
-  { add, remove }: Difference,
+  { add, remove, gone }: Difference,
   { kept, waiting }: Roles,
   others: Declared,
 ): Plan<Step> {
@@ -82,7 +84,7 @@ function access(
       key: `remove ${keyOf(assignment)}`,
       step,
       ...(keeper && { after: [keeper] }),
-      ...(postponed.has(assignment) && { last: true }),
+      ...((postponed.has(assignment) || assignment.accountId === seen.signedInTo) && { last: true }),
     };
   };
 
@@ -92,14 +94,22 @@ function access(
     const free = remove.filter((each) => !keepers.has(keyOf(each)) && !postponed.has(each));
     return planOf(steps(words.accessHeading(labels, [], free), free.map(unassign)), unlimited);
   }
+  // A refresh missed these, and they are back.
+  const owned = new OwnedAssignments(state);
+  const [restored, gained] = split(add, (each) => owned.owns(each) && !!isListed(seen, each));
+  const unprinted = [...restored.map((each) => assign(each, false)), ...gone.map(unassign)];
   return planOf(
+    steps(
+      undefined,
+      unprinted.map((step) => ({ ...step, satisfied: true })),
+    ),
     steps(
       info(`To keep the role, it first makes ${words.counted(labels, forOthers)} that another resource declares:`),
       words.inOrder(labels, forOthers).map((each) => assign(each, true)),
     ),
     steps(
-      words.accessHeading(labels, add, remove),
-      words.inOrder(labels, add).map((each) => assign(each, false)),
+      words.accessHeading(labels, gained, remove),
+      words.inOrder(labels, gained).map((each) => assign(each, false)),
       words.inOrder(labels, remove).map(unassign),
     ),
     waiting.length > 0 && words.awaitingSuccessor(labels, waiting),
@@ -215,8 +225,10 @@ function replacement(goal: Goal, seen: Seen, others: Declared): Remark[] {
   } = predecessor;
   const isInPlace = from === args.permissionSetArn && !isDeletedFirst;
   const { declared } = seen.targets;
+  const gone = new AssignmentSet(seen.replaced.gone);
   const remove = new OwnedAssignments(predecessor.state).all.filter(
-    (each) => !(isInPlace && declared.has(each)) && !others.others(scopes.assignments(from), keyOf(each))[0],
+    (each) =>
+      !gone.has(each) && !(isInPlace && declared.has(each)) && !others.others(scopes.assignments(from), keyOf(each))[0],
   );
   const { labels, lists: replaced } = seen.replaced;
   // What goes first may be gone already, and then refusing the create would only keep people out.
@@ -237,6 +249,7 @@ function replacement(goal: Goal, seen: Seen, others: Declared): Remark[] {
       ...roles,
       lost: [...roles.lost, ...accountsIn([...roles.kept.map(({ last }) => last), ...roles.waiting])],
     }),
+    words.ownAccess(seen.replaced, remove),
     guard,
   ) as Remark[];
 }

@@ -34,12 +34,13 @@ const openRequestsOf = perAccount(() => new OpenRequests());
 const pendingOf = perAccount(() => new Map<string, Promise<void>>());
 
 /** Each request has its own verdict from AWS. Throws a `RequestFailedError` if AWS fails it. */
-export async function runAssignments(step: Step, aws: Aws): Promise<void> {
+export async function runAssignments(step: Step, aws: Aws): Promise<number | undefined> {
   if (step.op === "assign") await assign(aws, step);
   if (step.op === "remove") await unassign(aws, step);
   if (step.op === "complete role") await provisionAccount(aws, step);
   if (step.op === "provision") await provision(aws, step);
   if (step.op === "detach") await detach(aws, step);
+  return step.op === "assign" ? aws.deadline.clock.now() : undefined;
 }
 
 async function assign(aws: Aws, step: AssignStep): Promise<void> {

@@ -22,7 +22,7 @@ interface Args extends OnSet, Principal {
 }
 
 /** This is a stored format. With neither mark, the assignment exists. */
-interface SingleState extends Pick<State, "unprovisioned" | "owed" | "progress"> {
+interface SingleState extends Pick<State, "unprovisioned" | "owed" | "assignedAt" | "progress"> {
   /** It is this resource's, and may not exist. */
   deferred?: true;
   /** It has not been made, as in an account that is closed or ignored. */
@@ -89,11 +89,13 @@ export const accountAssignment: AwsResource<Types> = {
 
   record(goal, state, event) {
     if (goal.intent === "as found") return state;
-    const { held, doubtful, unprovisioned, owed, progress = {} } = recordAssignments(...asList(goal, state), event);
+    const next = recordAssignments(...asList(goal, state), event);
+    const { held, doubtful, unprovisioned, owed, assignedAt, progress = {} } = next;
     return {
       ...(!held?.length && (doubtful ? { deferred: true } : { unassigned: true })),
       unprovisioned,
       owed,
+      assignedAt,
       progress,
     };
   },
@@ -106,6 +108,8 @@ export const accountAssignment: AwsResource<Types> = {
       // Whether a create finds it there already is for the plan to say.
       args: seen && isThere && !isCreate ? args : undefined,
       outputs: {},
+      // If it left state now, nothing would ever revoke it.
+      unfinished: !isThere && seen?.mayLag ? [] : undefined,
     };
   },
 };

@@ -4,7 +4,10 @@ import { AssignmentSet, keyOf } from "../model/assignment";
 import { scopes, type AssignmentClaim } from "../model/declarations";
 import { OwnedAssignments } from "../model/owned-assignments";
 import { ProvisioningError } from "../provisioning/state";
+import { isListed } from "./difference";
 import type { AssignmentsTypes, Goal, Seen, State, Step } from "./types";
+
+type Done = Result<Step, AssignmentsTypes["outcome"]>;
 
 export function recordAssignments(goal: Goal, state: State, event: Event<AssignmentsTypes>): State {
   if (event.kind === "saw") return event.seen ? afterSeeing(goal, state, event.seen) : state;
@@ -22,13 +25,14 @@ export function recordAssignments(goal: Goal, state: State, event: Event<Assignm
           ? failure.refusals
           : [],
     );
-    const did = (op: Step["op"]): Result<Step, void>[] => event.results.filter(({ step }) => step.op === op);
+    const did = (op: Step["op"]): Done[] => event.results.filter(({ step }) => step.op === op);
     const owed = did("detach").some(mayHaveLanded) || (state.owed && did("provision").every(({ failure }) => failure));
     const progress = { ...state.progress, refusals: [...refusals, ...refused] };
     return {
       ...owned.toState(),
       unprovisioned: unprovisioned.size > 0 ? [...unprovisioned] : undefined,
       owed: owed || undefined,
+      assignedAt: did("assign").findLast(({ outcome }) => outcome)?.outcome ?? state.assignedAt,
       progress,
     };
   }
@@ -40,18 +44,20 @@ export function recordAssignments(goal: Goal, state: State, event: Event<Assignm
     );
     if (claims.some(({ value }) => (value as AssignmentClaim).isHeld)) owned.shared.delete(each);
   }
-  return owned.toState();
+  return { ...owned.toState(), assignedAt: state.assignedAt };
 }
 
-function afterSeeing({ intent, args }: Goal, state: State, { drift, takenOver, targets, listed }: Seen): State {
+function afterSeeing({ intent, args }: Goal, state: State, seen: Seen): State {
+  const { drift, takenOver, targets, listed, mayLag } = seen;
   const owned = new OwnedAssignments(state);
   if (intent === "as found") for (const each of Object.values(listed).flat()) owned.set(each, true);
   if (drift) {
     const [lost, unlisted] = [new AssignmentSet(drift.lost), new AssignmentSet(drift.unlisted)];
     for (const each of owned.all) owned.set(each, !unlisted.has(each));
-    for (const each of owned.shared.all) if (lost.has(each)) owned.shared.delete(each);
+    for (const each of owned.shared.all) if (lost.has(each) && !mayLag) owned.shared.delete(each);
   }
-  owned.foreign = new AssignmentSet(args.exclusive ? (takenOver ?? drift?.foreign ?? owned.foreign.all) : []);
+  const foreign = args.exclusive ? (takenOver ?? drift?.foreign ?? owned.foreign.all) : [];
+  owned.foreign = new AssignmentSet(foreign.filter((each) => isListed(seen, each) !== false));
   // A name that is missing may stand for someone whom state remembers.
   const isResolved = targets.missing.length + targets.ambiguous.length === 0;
   const names = isResolved ? targets.names : (state.names ?? targets.names);
@@ -62,7 +68,7 @@ function afterSeeing({ intent, args }: Goal, state: State, { drift, takenOver, t
   };
 }
 
-function note(owned: OwnedAssignments, unprovisioned: Set<string>, result: Result<Step, void>): void {
+function note(owned: OwnedAssignments, unprovisioned: Set<string>, result: Done): void {
   const { step, failure } = result;
   if (step.op === "complete role" && !failure) unprovisioned.delete(step.accountId);
   if (!("assignment" in step) || !mayHaveLanded(result)) return;

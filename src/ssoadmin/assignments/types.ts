@@ -15,6 +15,8 @@ export interface State extends AssignmentsState {
   unprovisioned?: string[];
   /** It has detached a broken reference, and the set has yet to be provisioned. */
   owed?: true;
+  /** When AWS last confirmed an assignment that it made. */
+  assignedAt?: number;
   progress?: {
     /** What the names stand for, to be stored once the resource acts on that. */
     names?: NamedPrincipal[];
@@ -84,12 +86,18 @@ export interface Seen extends Lists {
   /** Those that this command has sent a request for, perhaps on behalf of this resource. */
   sent?: Assignment[];
   drift?: Drift;
+  /** The resource may have made an assignment so lately that the lists lack it. */
+  mayLag?: boolean;
+  /** The account in which the run is signed in through this very set. */
+  signedInTo?: string;
   /** When `exclusive` is turned on: the undeclared assignments that it finds. */
   takenOver?: Assignment[];
+  /** With `exclusive`: the undeclared assignments in ignored accounts, which it leaves alone. */
+  spared?: Assignment[];
   /** The policies that may limit access, once a missing policy has failed an assignment. */
   limits?: LivePolicies;
   /** For the object that is being replaced: its names, and what it has, where a person will read of that. */
-  replaced?: { labels: Labels; lists?: Lists };
+  replaced?: Pick<Seen, "labels" | "signedInTo"> & { lists?: Lists; gone: Assignment[] };
   /** What the policy check found, and where AWS's answers left something open. */
   notes?: Note[];
 }
@@ -123,5 +131,6 @@ export interface AssignmentsTypes extends Types {
   /** `undefined` if the set is gone. */
   seen: Seen | undefined;
   step: Step;
-  outcome: void;
+  /** When an assignment was confirmed. */
+  outcome: number | undefined;
 }

@@ -62,14 +62,21 @@ export function assumeRoleWithWebIdentity(context: Context, role: WebIdentityRol
   return { needs: [target], account: accountOf(role), fetch };
 }
 
-export function askAccount(context: Context, credentials: Credentials, region: string): Promise<string> {
+export function askIdentity(
+  context: Context,
+  credentials: Credentials,
+  region: string,
+): Promise<{ account: string; caller?: string }> {
   return takeStep(context, {
     goal: "check the credentials",
     action: "sts:GetCallerIdentity",
     target: ["sts", region],
     Client: STS,
     credentials,
-    send: async (sts, options) => (await sts.getCallerIdentity({}, options)).Account ?? incomplete(),
+    async send(sts, options) {
+      const { Account, Arn } = await sts.getCallerIdentity({}, options);
+      return { account: Account ?? incomplete(), caller: Arn };
+    },
     hint: (error) => commonHint(error) ?? "Check the credentials and the region, then run the command again.",
   });
 }
