@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { AwsError } from "./errors";
 
 /*
@@ -8,6 +9,22 @@ import { AwsError } from "./errors";
 type Tags = Record<string, string>;
 
 export const MARKER_KEY = "pulumi-aws-converge:creating";
+
+export interface Markers {
+  /** The value of this resource's create marker. It is the same in every run. */
+  readonly marker: string;
+  /** The values that it had before a rename. */
+  readonly formerMarkers?: readonly string[];
+}
+
+/** Earlier releases wrote this too, so it cannot change. */
+export function markerFor(urn: string): string {
+  return createHash("sha256").update(urn).digest("hex").slice(0, 32);
+}
+
+export function markersOf({ marker, formerMarkers = [] }: Markers): string[] {
+  return [marker, ...formerMarkers];
+}
 
 /** Sends a create with the marker among its tags, and again without it if that may be why AWS refused. */
 export async function withMarker<T>(
@@ -29,6 +46,6 @@ export async function withMarker<T>(
   }
 }
 
-export function hasMarker(marker: string, live: Tags): boolean {
-  return live[MARKER_KEY] === marker;
+export function hasMarker(own: Markers, live: Tags): boolean {
+  return markersOf(own).some((marker) => live[MARKER_KEY] === marker);
 }

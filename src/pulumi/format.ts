@@ -59,6 +59,8 @@ export interface Meta {
   dryRun?: true;
   /** `Peers`, as JSON. `check` takes this out. */
   peers?: string;
+  /** The URNs that `aliases` give a resource with a create marker. `check` takes this out. */
+  aliases?: string[];
   /** Added by `check`: the set's policy references, and for how many runs the program has been without each. */
   references?: Record<string, number>;
   /** The `import` option. `check` keeps it only for the create that it applies to. */

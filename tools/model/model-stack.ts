@@ -222,7 +222,7 @@ class Command {
         if (isSkipped) this.hasStopped ||= referencesIn(declaration.args).some((each) => !this.exists(each));
         const step = await this.attempt(this.planning, name, () => {
           this.rename(name, aliases);
-          return this.plan(name, { ...declaration, peers }, isPreview);
+          return this.plan(name, { ...declaration, aliases, peers }, isPreview);
         });
         if (isSkipped) return void (this.failed.add(name), delete this.result.changes[name]);
         if (step && !isPreview) await this.attempt(this.steps, name, step);

@@ -4,7 +4,7 @@ import type { Kind, Meta } from "../../src/pulumi/format";
 export interface Declaration
   extends
     EngineOptions,
-    Pick<Meta, "ignoreChanges" | "timeouts" | "importId" | "peers" | "secret" | "mustDeleteFirst"> {
+    Pick<Meta, "namePattern" | "ignoreChanges" | "timeouts" | "importId" | "peers" | "secret" | "mustDeleteFirst"> {
   kind: Kind;
   args: Record<string, unknown>;
   /** Settings of an explicit provider, over the stack's. */

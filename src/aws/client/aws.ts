@@ -4,6 +4,7 @@ import { Failure, TimeoutError } from "../../reconcile/failure";
 import type { OperationContext, Reporter } from "../../reconcile/context";
 import { retry, type RetryPolicy } from "../../reconcile/time/retry";
 import type { Connection } from "./cloud";
+import { perIdentity } from "./shared";
 import { AwsError, required } from "../errors";
 import { SERVICES, type Input, type OperationOf, type Output, type Service } from "../services";
 import { secretsIn } from "../auth/credentials";
@@ -28,8 +29,10 @@ export type Listing<Item> = Item[] & {
 const MOST_PAGES = { inAll: 10_000, emptyInARow: 200 };
 /** An attempt gets a third of the time that is left, within these bounds, so that a hung connection leaves time for more. */
 const ATTEMPT = { shortest: 3 * SECOND, longest: 30 * SECOND };
-/** A host that cannot be reached, or a refusal that should pass at once, soon points to a wrong setting. */
+/** A host that has never answered, or a refusal that should pass at once, soon points to a wrong setting. */
 const FEW_ATTEMPTS = 6;
+/** The services whose host has answered in this command. */
+const reachedOf = perIdentity(() => new Set<Service>());
 
 /** Calls AWS for one operation: within its deadline and the account's quotas, and trying again where that can help. */
 export class Aws implements OperationContext {
@@ -149,7 +152,8 @@ export class Aws implements OperationContext {
       if (policy || error.kind === "refused") return policy ?? conflictPolicy(error, attempts);
       if (error.kind === "throttled") return { waitingFor: "waiting for AWS's rate limit" };
       const { maxAttempts } = this.connection.session;
-      const limit = error.kind === "no answer" ? maxAttempts : Math.min(maxAttempts, FEW_ATTEMPTS);
+      const isOutage = error.kind === "no answer" || (error.kind === "unreachable" && reachedOf(this).has(service));
+      const limit = isOutage ? maxAttempts : Math.min(maxAttempts, FEW_ATTEMPTS);
       return ++unanswered < limit ? { waitingFor: `waiting for AWS to answer ${name}` } : undefined;
     });
   }
@@ -173,6 +177,7 @@ export class Aws implements OperationContext {
     try {
       const output = await clock.within(timeout, (abortSignal) => client.send(new Command(input), { abortSignal }));
       limiter.accepted();
+      reachedOf(this).add(service);
       return output;
     } catch (cause) {
       const error = new AwsError(`${SERVICES[service].iam}:${name}`, cause, secretsIn(credentials));

@@ -36,8 +36,8 @@ export function capacityOfCreate(goal: Goal, replaced: number | undefined): Note
 
 /** An adoption leaves a higher count alone, as a deploy does, since an autoscaler may have set it. A refresh undoes it. */
 export function keepsAdoptedCount(goal: Goal, { progress }: State, service: Service): boolean {
-  const { args, isCreate, marker } = goal;
-  const isAdoption = isCreate && !progress?.reply && !isMarkedBy(marker, service);
+  const { args, isCreate } = goal;
+  const isAdoption = isCreate && !progress?.reply && !isMarkedBy(goal, service);
   return isAdoption && !leavesCount(goal) && !isDaemon(args) && service.desiredCount! > args.desiredCount!;
 }
 

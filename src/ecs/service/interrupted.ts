@@ -7,7 +7,7 @@ import { serviceLabel, shortName } from "../names";
 import { isActive } from "../services";
 import type { Args } from "./args";
 import { differing, IDENTITY, readFields } from "./fields";
-import { isMarkedBy } from "./state";
+import { isMarked, isMarkedBy } from "./state";
 import type { Goal, Seen, State, Step } from "./types";
 
 /* The create marker on a service, by which the next run knows what a killed one left behind. */
@@ -18,7 +18,7 @@ const listingsOf = perIdentity(() => new Map<string, Promise<string[]>>());
 export async function findInterrupted(
   args: Partial<Args>,
   prefix: string,
-  { marker }: AwsSetting,
+  setting: AwsSetting,
   { aws }: Reader,
 ): Promise<string | undefined> {
   const { cluster } = args;
@@ -26,10 +26,10 @@ export async function findInterrupted(
   const arns = await ensure(listingsOf(aws), shortName(cluster), () =>
     aws.list("ecs", "ListServices", { cluster, maxResults: 100 }, (page) => page.serviceArns),
   );
-  const names = arns.map(shortName).filter((name) => name.replace(/[0-9a-f]{7}$/, "") === prefix);
+  const names = arns.map(shortName).filter((name) => name.startsWith(prefix));
   const services = await Promise.all(names.map((name) => describeService(aws, cluster, name)));
 
-  for (const service of services.filter(isActive).filter((each) => isMarkedBy(marker, each))) {
+  for (const service of services.filter(isActive).filter((each) => isMarkedBy(setting, each))) {
     const { serviceName: name } = service;
     const other = differing(args as Args, readFields(service, args), IDENTITY);
     if (other.length === 0) return name;
@@ -42,7 +42,6 @@ export async function findInterrupted(
 }
 
 /** Takes the marker off the service that a create made, or off the one that was found with it. */
-export function unmark({ marker }: Goal, { arn, progress }: State, { service }: Seen): Step | undefined {
-  const isMarked = progress?.isMarked || (service && isMarkedBy(marker, service));
-  return isMarked && arn ? { action: "unmark", arn } : undefined;
+export function unmark(_: Goal, { arn, progress }: State, { service }: Seen): Step | undefined {
+  return (progress?.isMarked || isMarked(service)) && arn ? { action: "unmark", arn } : undefined;
 }

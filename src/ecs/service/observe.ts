@@ -42,9 +42,9 @@ async function look(goal: Goal, state: State, aws: Aws): Promise<Seen> {
 }
 
 /** Whether a create may take what it finds is for the life cycle to decide. */
-function isOwn({ prior, isCreate, marker }: Goal, state: State, service: Service): boolean {
-  if (state.creating && !isCreate)
-    return isMarkedBy(marker, service) || (prior !== undefined && matches(service, prior));
+function isOwn(goal: Goal, state: State, service: Service): boolean {
+  const { prior, isCreate } = goal;
+  if (state.creating && !isCreate) return isMarkedBy(goal, service) || (prior !== undefined && matches(service, prior));
   const createdAt = service.createdAt?.getTime();
   return state.createdAt === undefined || createdAt === undefined || Math.abs(createdAt - state.createdAt) < ROUNDING;
 }

@@ -12,7 +12,7 @@ import { isDaemon } from "./args";
 import { capacityOfCreate, capacityOfUpdate, outage, startingCount } from "./capacity";
 import { idleArguments, keptByEcs, longBake, newerRevision } from "./notices";
 import { refusals, unmetByReply } from "./refusals";
-import { historyOf, isMarkedBy, isUnmade, termsOf } from "./state";
+import { historyOf, isMarked, isUnmade, termsOf } from "./state";
 import type { CreateStep, Goal, Seen, State, Step } from "./types";
 import { checkOf, wantedOf } from "./wanted";
 
@@ -105,8 +105,8 @@ function planTags(goal: Goal, state: State, service: Service | undefined): Plann
 }
 
 /** The create that did not finish could not take its marker off either. */
-function planUnmark({ resumed, marker }: Goal, service: Service | undefined): Planned<Step>[] {
-  if (!resumed || !service || !isMarkedBy(marker, service)) return [];
+function planUnmark({ resumed }: Goal, service: Service | undefined): Planned<Step>[] {
+  if (!resumed || !isMarked(service)) return [];
   const says = "remove the tag that marks an unfinished create";
   return [{ key: "unmark", step: { action: "unmark", arn: service.serviceArn! }, says, final: true }];
 }

@@ -23,7 +23,7 @@ export function read(goal: Goal, state: State, seen: Seen): Reading<Args> {
     id,
     args: seen.isUnread ? goal.prior : service && readArgs(goal, state, service, seen.latestRevision),
     outputs: { arn: id, triggers: {}, ...(shown && readOutputs(shown, goal.args)) },
-    isOwn: service && isMarkedBy(goal.marker, service),
+    isOwn: service && isMarkedBy(goal, service),
     unfinished: service && isMidScaling(goal, service) ? ["desiredCount"] : undefined,
   };
 }

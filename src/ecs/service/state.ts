@@ -1,5 +1,5 @@
 import type { Service } from "@aws-sdk/client-ecs";
-import { hasMarker } from "../../aws/create-marker";
+import { hasMarker, MARKER_KEY, type Markers } from "../../aws/create-marker";
 import { taggedAfter } from "../../aws/tags";
 import { mayHaveLanded, type Event, type Result } from "../../reconcile/resource";
 import { afterSeeing, afterStep, afterSuccess, afterWrite } from "../deployment/state";
@@ -59,8 +59,13 @@ export function deploysAsDeclared(goal: Goal, service: Service): boolean {
   return matches(service, goal.args, deployedFields(goal));
 }
 
-export function isMarkedBy(marker: string, service: Service): boolean {
-  return hasMarker(marker, fromTagList(service.tags));
+export function isMarkedBy(own: Markers, service: Service): boolean {
+  return hasMarker(own, fromTagList(service.tags));
+}
+
+/** By anyone. Another resource's marker on an adopted service would let that one take it too. */
+export function isMarked(service: Service | undefined): service is Service {
+  return MARKER_KEY in fromTagList(service?.tags);
 }
 
 /** A killed run may have set this count. Once state has it too, nothing else would show that its tasks never came. */
@@ -85,9 +90,11 @@ function did(goal: Goal, state: State, result: Result<Step, Outcome>): State {
   switch (step.action) {
     case "create": {
       if (!mayHaveLanded(result)) return state;
-      const { reply, isMarked } = outcome ?? {};
+      const { reply } = outcome ?? {};
       const sent = withHistory(state, afterWrite(termsOf(goal), historyOf(state), { reply }));
-      return reply ? withProgress({ ...sent, ...identityOf(reply) }, { isMarked }) : { ...sent, creating: true };
+      return reply
+        ? withProgress({ ...sent, ...identityOf(reply) }, { isMarked: outcome?.isMarked })
+        : { ...sent, creating: true };
     }
     case "delete":
       return withProgress(state, { isDeleted: outcome?.isDeleted });

@@ -4,7 +4,7 @@ import { LAG } from "../../reconcile/time/lag";
 import { shortName } from "../names";
 import { optionsOf } from "../options";
 import { RUN_ARGUMENTS } from "./args";
-import { isDue, isOwnAndRunning, startedByOf, type Goal, type Seen, type State } from "./state";
+import { hasTodaysArguments, isDue, isOwnAndRunning, startedByOf, type Goal, type Seen, type State } from "./state";
 import { requestFor, subjectOf, type Step } from "./steps";
 import { hasStopped, idOf } from "./verdict";
 
@@ -35,7 +35,7 @@ export function plan(goal: Goal, state: State, seen: Seen): Plan<Step> {
   if (recorded && launched) return planOf(steps(undefined, join(goal, recorded)));
   const earlier = launched && !hasStopped(launched) ? launched : listed.find((task) => isOwnAndRunning(goal, task));
   if (!earlier) return whenIdle(goal, state, seen);
-  if (earlier.startedBy === startedByOf(goal)) {
+  if (hasTodaysArguments(goal, earlier.startedBy)) {
     const found = info(`The task ${idOf(earlier)}, which an earlier run started, is still running.`);
     return planOf(found, steps(undefined, join(goal, earlier.taskArn!)));
   }
@@ -45,7 +45,7 @@ export function plan(goal: Goal, state: State, seen: Seen): Plan<Step> {
 
 /** The ARN of the task that state knows of, if that has today's arguments. */
 function recordedTask(goal: Goal, { launch }: State): string | undefined {
-  return goal.unknown.size === 0 && launch?.startedBy === startedByOf(goal) ? launch.taskArn : undefined;
+  return goal.unknown.size === 0 && hasTodaysArguments(goal, launch?.startedBy) ? launch?.taskArn : undefined;
 }
 
 function untilEnd(task: Task): Wait {

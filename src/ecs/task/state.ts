@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Task } from "@aws-sdk/client-ecs";
+import { markersOf, type Markers } from "../../aws/create-marker";
 import type { AwsGoal } from "../../aws/resource";
 import type { Blocked, Remark } from "../../reconcile/plan";
 import type { Event, Reading, Result } from "../../reconcile/resource";
@@ -65,7 +66,7 @@ export interface Seen {
 }
 
 /** What the `startedBy` of each of this resource's tasks begins with, in whichever run it was started. */
-function prefixOf({ marker }: Goal): string {
+function prefixOf({ marker }: Markers): string {
   return `pulumi/${marker}/`;
 }
 
@@ -76,8 +77,13 @@ export function startedByOf(goal: Goal): string {
   return prefixOf(goal) + hash.digest("hex").slice(0, 16);
 }
 
+/** Whether this resource gave that `startedBy` to a task of today's arguments, under its present name or a former one. */
+export function hasTodaysArguments(goal: Goal, startedBy: string | undefined): boolean {
+  return markersOf(goal).some((marker) => startedBy === startedByOf({ ...goal, marker }));
+}
+
 export function isOwnAndRunning(goal: Goal, task: Task): boolean {
-  return !hasStopped(task) && (task.startedBy?.startsWith(prefixOf(goal)) ?? false);
+  return !hasStopped(task) && markersOf(goal).some((marker) => task.startedBy?.startsWith(prefixOf({ marker })));
 }
 
 export function isDue({ intent, isCreate, changed }: Goal, state: State): boolean {

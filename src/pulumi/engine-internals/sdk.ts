@@ -36,3 +36,29 @@ export function typeOf(resource: unknown): string | undefined {
 export function currentRun(): object {
   return (pulumi.runtime as { getStackResource?(): object | undefined }).getStackResource?.() ?? {};
 }
+
+interface Lineage {
+  __name?: string;
+  __pulumiType?: string;
+  __parentResource?: pulumi.Resource;
+  __aliases?: pulumi.Input<pulumi.URN>[];
+}
+
+/** The URNs that a resource's aliases and its ancestors' give it. Without it, only its own count. */
+export async function aliasUrns(name: string, type: string, opts: pulumi.ResourceOptions): Promise<string[]> {
+  const urns = await Promise.all(withInherited(name, type, opts.aliases, opts.parent).map(valueOf));
+  return urns.filter((urn) => typeof urn === "string");
+}
+
+function withInherited(
+  name = "",
+  type = "",
+  own: pulumi.ResourceOptions["aliases"] = [],
+  parent?: pulumi.Resource,
+): pulumi.Output<pulumi.URN>[] {
+  // The stack is the parent of a resource that names none.
+  if (!parent) return own.length > 0 ? pulumi.allAliases(own, name, type, currentRun() as pulumi.Resource, "") : [];
+  const { __name, __pulumiType, __aliases, __parentResource } = parent as Lineage;
+  const value = withInherited(__name, __pulumiType, __aliases, __parentResource);
+  return pulumi.allAliases(own, name, type, Object.create(parent, { __aliases: { value } }), __name ?? "");
+}

@@ -2,7 +2,7 @@ import { setImmediate, setTimeout } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
 import { allTags, type Tags } from "../../aws/tags";
 import { parseDuration } from "../../reconcile/time/duration";
-import { isKnown, typeOf } from "../engine-internals/sdk";
+import { aliasUrns, isKnown, typeOf } from "../engine-internals/sdk";
 import { STUB } from "../engine-internals/stub";
 import { lastTransformation } from "../engine-internals/transformations";
 import type { Kind, Meta, State } from "../format";
@@ -121,6 +121,7 @@ export abstract class ConvergingResource extends pulumi.CustomResource {
     const meta: { [K in keyof Meta]: pulumi.Input<Meta[K]> } = {
       kind: shape.kind,
       urn,
+      aliases: tagged && !opts.id ? aliasUrns(name, typeToken(shape), opts) : undefined,
       peers: member?.peers(inspected),
       name: shape.givesWay ? afterOthers(inspected, name) : name,
       namePattern: shape.outputs.includes("name") ? namePatternFor(shape.upstreamType!) : undefined,

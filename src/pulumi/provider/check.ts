@@ -73,6 +73,7 @@ export function check(run: Run, olds: Partial<Inputs>, given: Inputs): Promise<d
       ...meta,
       dryRun: undefined,
       peers: undefined,
+      aliases: undefined,
       references: meta.dryRun && mayGrow(notes.references) ? (UNKNOWN as never) : notes.references,
       version: FIRST_FORMAT,
       importId,
@@ -105,6 +106,7 @@ function register({ run, meta, inputs, canConnect }: Request, olds: Partial<Inpu
     notes.existed = true;
     notes[olds.__converge ? "oldInputs" : "upstreamInputs"] = olds;
   }
+  notes.formerUrns ??= [...(meta.aliases ?? []), ...(olds.__converge ? [olds.__converge.urn] : [])];
   notes.peers = meta.peers === undefined ? undefined : (JSON.parse(meta.peers) as Peers);
   // Without old inputs, this is the check before a create.
   run.declarations.register(meta.urn, Object.keys(olds).length > 0 ? "announced" : "planned", notes.peers?.self);

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { Aws } from "../../aws/client/aws";
 import type { Connection } from "../../aws/client/cloud";
 import { Reader } from "../../aws/client/reader";
+import { markerFor } from "../../aws/create-marker";
 import type { AwsGoal, AwsSetting, AwsWorld } from "../../aws/resource";
 import type { Service } from "../../aws/services";
 import { withGuardsOf } from "../../aws/auth/intent";
@@ -113,7 +113,8 @@ export class Request {
       region,
       settings: run.current.stack ?? meta.settings,
       tagPolicy: inputs.__aws,
-      marker: createHash("sha256").update(meta.urn).digest("hex").slice(0, 32),
+      marker: markerFor(meta.urn),
+      formerMarkers: run.notesOn(this.urn).formerUrns?.map(markerFor),
     };
   }
 

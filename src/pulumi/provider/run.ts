@@ -20,6 +20,8 @@ export interface Notes {
   oldInputs?: Args;
   /** The arguments in which this command's refresh has found a change, and warned of it. */
   justDrifted?: string[];
+  /** `Meta.aliases`, and the URN that state has. */
+  formerUrns?: string[];
   diffed?: boolean;
   /** It is to be created, and by `Meta.mustDeleteFirst` any delete under its URN comes before that. */
   awaitsForcedDelete?: boolean;

@@ -1,6 +1,6 @@
 import { perIdentity } from "../../aws/client/shared";
 import type { Aws } from "../../aws/client/aws";
-import { hasMarker } from "../../aws/create-marker";
+import { hasMarker, type Markers } from "../../aws/create-marker";
 import { absent, AwsError, required } from "../../aws/errors";
 import type { Input } from "../../aws/services";
 import { accountLabels } from "../../organizations/labels";
@@ -58,13 +58,13 @@ export async function findSet(aws: Aws, instanceArn: string, name: string): Prom
 /** The name of a set that carries the resource's create marker. */
 export async function findMarked(
   aws: Aws,
-  marker: string,
+  own: Markers,
   instanceArn: string | undefined,
   prefix: string,
 ): Promise<string | undefined> {
   const arns = await earlierSets(aws, instanceArn ?? (await onlyInstance(aws)));
   for (const set of await setsNamed(aws, arns, (name) => name.startsWith(prefix), Infinity)) {
-    if (hasMarker(marker, (await set.tags(aws.cached())) ?? {})) return set.name;
+    if (hasMarker(own, (await set.tags(aws.cached())) ?? {})) return set.name;
   }
   return undefined;
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { hasMarker } from "../../aws/create-marker";
+import { hasMarker, MARKER_KEY } from "../../aws/create-marker";
 import type { AwsResource } from "../../aws/resource";
 import { tagFields } from "../../aws/tag-schema";
 import { readTags, sameTags } from "../../aws/tags";
@@ -104,7 +104,7 @@ export const permissionSet: AwsResource<SetTypes> = {
         description: described.Description,
         createdDate: described.CreatedDate?.toISOString().replace(/\.\d+Z$/, "Z"),
       },
-      isOwn: hasMarker(goal.marker, tags),
+      isOwn: hasMarker(goal, tags),
       unfinished: unconfirmed.length > 0 ? unconfirmed : undefined,
     };
   },
@@ -113,8 +113,8 @@ export const permissionSet: AwsResource<SetTypes> = {
     defaults: async (args, previous, { aws }) => ({
       instanceArn: args.instanceArn ?? previous.instanceArn ?? (await onlyInstance(aws)),
     }),
-    findInterrupted: (args, prefix, { marker }, { aws }) => findMarked(aws, marker, args.instanceArn, prefix),
-    unmark: ({ marker }, { arn, progress }, seen) =>
-      arn && (progress?.isMarked || hasMarker(marker, seen?.tags ?? {})) ? { op: "unmark", setArn: arn } : undefined,
+    findInterrupted: (args, prefix, setting, { aws }) => findMarked(aws, setting, args.instanceArn, prefix),
+    unmark: (_, { arn, progress }, seen) =>
+      arn && (progress?.isMarked || MARKER_KEY in (seen?.tags ?? {})) ? { op: "unmark", setArn: arn } : undefined,
   },
 };

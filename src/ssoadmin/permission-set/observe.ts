@@ -31,7 +31,7 @@ export async function observe(
 
   const set = coordinatorOf(reader.aws, arn);
   const leftKinds = POLICY_KINDS.filter(({ field }) => state.handedOver?.[field]);
-  const always = goal.isCreate && (set.writes.isNew || hasMarker(goal.marker, found.tags));
+  const always = goal.isCreate && (set.writes.isNew || hasMarker(goal, found.tags));
   const ofArguments = { ...goalOfArguments(goal, state, arn, others.hasProgram), always };
   const [policies, handedOver] = await Promise.all([
     observePolicies(ofArguments, goal, state, reader, others),

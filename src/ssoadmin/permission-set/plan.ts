@@ -1,4 +1,4 @@
-import { hasMarker } from "../../aws/create-marker";
+import { MARKER_KEY } from "../../aws/create-marker";
 import { sameTags, tagChanges, tagWrites } from "../../aws/tags";
 import { ALL, heldBack, type Declared, type Thing } from "../../reconcile/declarations";
 import { ADOPTION_HINT } from "../../reconcile/failure";
@@ -19,7 +19,7 @@ export function theName({ instanceArn, name }: Args): Thing {
 
 export function plan(goal: SetGoal, state: SetState, seen: SeenSet | undefined, others: Declared): Plan<SetStep> {
   if (goal.intent === "absent") return planDelete(goal, state, seen, others);
-  const { args, prior, resumed, marker } = goal;
+  const { args, prior, resumed } = goal;
   if (!seen?.policies) return whileAbsent(goal, state);
 
   const { arn, policies, tags, isOwnCreate } = seen;
@@ -33,7 +33,7 @@ export function plan(goal: SetGoal, state: SetState, seen: SeenSet | undefined, 
     steps<SetStep>(
       undefined,
       planTags(goal, state, seen),
-      resumed && hasMarker(marker, tags) && { ...unmark, step: { op: "unmark", setArn: arn } },
+      resumed && MARKER_KEY in tags && { ...unmark, step: { op: "unmark", setArn: arn } },
     ),
     planPolicies(ofArguments, state, policies, others, planSettings(goal, arn, seen.described)),
     unclaimed(state, seen, others),

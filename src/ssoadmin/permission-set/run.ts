@@ -1,5 +1,5 @@
 import type { Aws } from "../../aws/client/aws";
-import { hasMarker, MARKER_KEY, withMarker } from "../../aws/create-marker";
+import { MARKER_KEY, withMarker } from "../../aws/create-marker";
 import type { Tags } from "../../aws/tags";
 import { AlreadyExistsError } from "../../reconcile/failure";
 import { SECOND } from "../../reconcile/time/duration";
@@ -42,7 +42,7 @@ function create(aws: Aws, { input, tags, marker }: SetStep & { op: "create" }): 
   return withMarker(marker, tags, async (sent) => {
     const { arn, isOurs } = await createSet(aws, { ...input, Tags: tagList(sent) });
     if (!isOurs) throw new AlreadyExistsError(undefined, arn);
-    return { arn, isMarked: hasMarker(marker, sent) };
+    return { arn, isMarked: MARKER_KEY in sent };
   });
 }
 

@@ -22,11 +22,10 @@ export async function newName(
     });
   }
   const pattern = patternOf(request);
-  const randomFrom = pattern.search(RANDOM_PART);
-  if (randomFrom < 0) return { name: validated(request, pattern), isRandom: false };
-  const interrupted = connection && (await interruptedName(request, connection, args, pattern.slice(0, randomFrom)));
+  const interrupted = connection && (await interruptedName(request, connection, args));
   if (interrupted) return { name: interrupted, isRandom: false };
-  return { name: validated(request, pattern.replace(RANDOM_PART, randomPart)), isRandom: true };
+  const name = validated(request, pattern.replace(RANDOM_PART, randomPart));
+  return { name, isRandom: name !== pattern };
 }
 
 /** Whether a replacement of the object of this generated name would get another. */
@@ -34,8 +33,8 @@ export function isRenamedByReplacement(request: Request, name: unknown): boolean
   return patternOf(request) !== name;
 }
 
-function patternOf({ meta }: Request): string {
-  return (meta.namePattern || DEFAULT_PATTERN).replaceAll("${name}", () => meta.name);
+function patternOf({ meta }: Request, logicalName = meta.name): string {
+  return (meta.namePattern || DEFAULT_PATTERN).replaceAll("${name}", () => logicalName);
 }
 
 function randomPart(_: string, kind: keyof typeof ALPHABETS | undefined, length: string): string {
@@ -44,19 +43,29 @@ function randomPart(_: string, kind: keyof typeof ALPHABETS | undefined, length:
 }
 
 /** A create that cannot look goes on under a new name, as it would if nothing had been left behind. */
-async function interruptedName(
-  request: Request,
-  connection: Connection,
-  args: Args,
-  prefix: string,
-): Promise<string | undefined> {
+async function interruptedName(request: Request, connection: Connection, args: Args): Promise<string | undefined> {
   const { run, type, urn } = request;
+  const { formerUrns = [], predecessor } = run.notesOn(urn);
+  const patterns = [undefined, ...formerUrns.map(logicalNameIn)].map((name) => patternOf(request, name));
+  // The create itself finds an object of today's name, if that has no random part.
+  const prefixes = new Set(patterns.map(fixedStartOf).filter((prefix) => prefix !== patterns[0]));
   const reader = request.reader(connection, "refresh", 30 * SECOND);
-  const name = await type.abilities
-    ?.findInterrupted?.(args, prefix, request.setting(connection), reader)
-    .catch(() => undefined);
-  // The marker of the object that is being replaced may have proved impossible to remove.
-  return name === run.notesOn(urn).predecessor?.args.name ? undefined : name;
+  for (const prefix of prefixes) {
+    const name = await type.abilities
+      ?.findInterrupted?.(args, prefix, request.setting(connection), reader)
+      .catch(() => undefined);
+    // The marker of the object that is being replaced may have proved impossible to remove.
+    if (name !== undefined && name !== predecessor?.args.name) return name;
+  }
+  return undefined;
+}
+
+function fixedStartOf(pattern: string): string {
+  return pattern.split(RANDOM_PART)[0]!;
+}
+
+function logicalNameIn(urn: string): string {
+  return urn.replace(/^(.*?::){3}/, "");
 }
 
 function validated({ type, meta }: Request, name: string): string {
