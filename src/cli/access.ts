@@ -76,7 +76,7 @@ async function withMembers(inventory: Inventory, assigned: Access[]): Promise<Ro
   const members = new Map(
     await inventory.map("lists of members", groups, async (group) => {
       const listed = await listMembers(inventory.aws, inventory.instance.identityStoreId, group.principalId);
-      return [group, await Promise.all(listed.map((user) => inventory.principal(user)))] as const;
+      return [group, await Promise.all((listed ?? []).map((user) => inventory.principal(user)))] as const;
     }),
   );
   return assigned.flatMap((row) => {

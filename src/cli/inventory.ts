@@ -1,7 +1,7 @@
 import { Aws, type Listing } from "../aws/client/aws";
 import type { Cloud } from "../aws/client/cloud";
 import { required } from "../aws/errors";
-import { listGroups, listUsers, type NamedPrincipal } from "../identitystore/listings";
+import { describePrincipal, listGroups, listUsers, type NamedPrincipal } from "../identitystore/listings";
 import { principalKey, type Principal, type PrincipalType } from "../identitystore/principals";
 import { Organization } from "../organizations/organization";
 import { Deadline } from "../reconcile/time/deadline";
@@ -139,18 +139,21 @@ export class Inventory {
   /** All that the directory has of these types. */
   async principals(...types: PrincipalType[]): Promise<NamedPrincipal[]> {
     const all = await Promise.all(types.map((type) => this.directory(type)));
-    return all.flatMap((byKey) => [...byKey.values()]);
+    if (all.includes(undefined)) throw new Failure("AWS does not list the users and groups of an Active Directory.");
+    return all.flatMap((byKey) => [...byKey!.values()]);
   }
 
   async principal({ principalType, principalId }: Principal): Promise<NamedPrincipal> {
     const deleted = { principalType, principalId, name: undefined };
-    return (await this.directory(principalType)).get(principalKey(deleted)) ?? deleted;
+    const [all, key] = [await this.directory(principalType), principalKey(deleted)];
+    if (all) return all.get(key) ?? deleted;
+    return this.reads.get(key, () => describePrincipal(this.aws, this.instance.identityStoreId, deleted));
   }
 
-  private directory(type: PrincipalType): Promise<Map<string, NamedPrincipal>> {
+  private directory(type: PrincipalType): Promise<Map<string, NamedPrincipal> | undefined> {
     return this.reads.get(type, async () => {
       const all = await (type === "GROUP" ? listGroups : listUsers)(this.aws, this.instance.identityStoreId);
-      return new Map(all.map((each) => [principalKey(each), each]));
+      return all && new Map(all.map((each) => [principalKey(each), each]));
     });
   }
 }

@@ -1,5 +1,7 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { Cloud } from "../aws/client/cloud";
+import { Failure } from "../reconcile/failure";
+import { withRightPlace } from "../ssoadmin/api/instances";
 import { access } from "./access";
 import { FORMATS } from "./formats";
 import { importProgram } from "./import";
@@ -19,7 +21,9 @@ export async function main(argv: string[], host: Host): Promise<number> {
     <Options>(subcommand: (inventory: Inventory, options: Options) => Promise<{ output: string; exitCode?: number }>) =>
     async (options: Options, command: Command): Promise<void> => {
       const inventory = await Inventory.open(cloud, terminal, command.optsWithGlobals<SignInOptions>());
-      const result = await subcommand(inventory, options);
+      const result = await subcommand(inventory, options).catch(async (error: unknown) => {
+        throw error instanceof Failure ? await withRightPlace(inventory.aws, inventory.instance.arn, error) : error;
+      });
       host.stdout(result.output);
       exitCode = result.exitCode ?? 0;
     };

@@ -1,16 +1,11 @@
 import { perIdentity } from "../aws/client/shared";
 import type { Aws } from "../aws/client/aws";
-import { isNotFound, required } from "../aws/errors";
 import { SECOND } from "../reconcile/time/duration";
 import { inParallel } from "../reconcile/time/in-parallel";
 import { ensure, Memo } from "../reconcile/memo";
+import { describePrincipal, findPrincipal, type Principal, type PrincipalType } from "./listings";
 
-export type PrincipalType = "GROUP" | "USER";
-
-export interface Principal {
-  principalType: PrincipalType;
-  principalId: string;
-}
+export type { Principal, PrincipalType };
 
 /** AWS accepts a UUID in either case. */
 export function principalKey({ principalType, principalId }: Principal): string {
@@ -39,7 +34,7 @@ export class Directory {
   /** The ID of the group with this display name, or of the user with this user name or e-mail address. */
   async find(aws: Aws, principalType: PrincipalType, name: string, fresh = false): Promise<string | undefined> {
     const key = `find ${principalType} ${name}`;
-    const load = (): Promise<string | undefined> => this.lookUp(aws, principalType, name);
+    const load = (): Promise<string | undefined> => findPrincipal(aws, this.id, principalType, name);
     // Only a miss is asked about again: all resources must see the same ID.
     const principalId = (await this.reads.get(key, load)) ?? (fresh ? await this.reads.renew(key, load) : undefined);
     if (principalId) ensure(this.names, principalKey({ principalType, principalId }), () => name);
@@ -54,11 +49,11 @@ export class Directory {
       if (this.unreadable.has(principal.principalType)) return;
       await this.reads.get(key, async () => {
         try {
-          const name = await this.readName(aws, principal);
+          const { name } = await describePrincipal(aws, this.id, principal);
           if (name) this.names.set(key, name);
-        } catch (error) {
-          if (isNoSuchPrincipal(error)) this.gone.add(key);
-          else this.unreadable.add(principal.principalType);
+          else if (name === undefined) this.gone.add(key);
+        } catch {
+          this.unreadable.add(principal.principalType);
         }
       });
     });
@@ -72,32 +67,4 @@ export class Directory {
   isGone(principal: Principal): boolean {
     return this.gone.has(principalKey(principal));
   }
-
-  private async lookUp(aws: Aws, type: PrincipalType, AttributeValue: string): Promise<string | undefined> {
-    const userPaths = AttributeValue.includes("@") ? ["userName", "emails.value"] : ["userName"];
-    for (const AttributePath of type === "GROUP" ? ["displayName"] : userPaths) {
-      const AlternateIdentifier = { UniqueAttribute: { AttributePath, AttributeValue } };
-      const input = { IdentityStoreId: this.id, AlternateIdentifier };
-      try {
-        return type === "GROUP"
-          ? required((await aws.read("identitystore", "GetGroupId", input)).GroupId, "GetGroupId", "GroupId")
-          : required((await aws.read("identitystore", "GetUserId", input)).UserId, "GetUserId", "UserId");
-      } catch (error) {
-        if (!isNoSuchPrincipal(error)) throw error;
-      }
-    }
-    return undefined;
-  }
-
-  private async readName(aws: Aws, { principalType, principalId }: Principal): Promise<string | undefined> {
-    const IdentityStoreId = this.id;
-    return principalType === "GROUP"
-      ? (await aws.read("identitystore", "DescribeGroup", { IdentityStoreId, GroupId: principalId })).DisplayName
-      : (await aws.read("identitystore", "DescribeUser", { IdentityStoreId, UserId: principalId })).UserName;
-  }
-}
-
-/** The same error about the identity store itself says nothing about the principal. */
-function isNoSuchPrincipal(error: unknown): boolean {
-  return isNotFound(error) && (error.cause as { ResourceType?: string }).ResourceType !== "IDENTITY_STORE";
 }

@@ -54,6 +54,19 @@ export const INCIDENTS = Object.entries<Tour>({
     expect(center.assignments("Team")).toHaveLength(1);
   },
 
+  async "ssoadmin: names in Active Directory"({ aws, center, accounts }, deploy) {
+    aws.directory.source = "Active Directory";
+    aws.directory.addUser("ada@example.com");
+    const principals = [
+      { type: "GROUP", name: "Developers" },
+      { type: "USER", name: "ada@example.com" },
+    ];
+    expect(
+      await deploy({ set: declare.set(), access: declare.assignments({ principals, accountIds: accounts }) }),
+    ).toBe("");
+    expect(center.assignments("Team")).toHaveLength(6);
+  },
+
   async "ssoadmin: a policy that is detached by hand, and a provisioning that failed"({ base, center, stack }, deploy) {
     expect(await deploy({ ...base, it: declare.managed(ADMIN) })).toBe("");
     center.failNextRequest("Out of order", "provision");

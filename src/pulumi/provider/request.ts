@@ -10,6 +10,7 @@ import { parseDuration } from "../../reconcile/time/duration";
 import { Failure } from "../../reconcile/failure";
 import { Lifecycle, type Occasion } from "../../reconcile/lifecycle";
 import { ensure } from "../../reconcile/memo";
+import { withRightPlace } from "../../ssoadmin/api/instances";
 import type { Inputs, Meta } from "../format";
 import { holdsUnknown, withoutTrace } from "../engine-internals/protocol";
 import { secretKeys } from "../engine-internals/secrets";
@@ -172,7 +173,7 @@ export class Request {
     try {
       return await work();
     } catch (error) {
-      throw await this.worded(Failure.from(error));
+      throw await this.worded(await this.located(Failure.from(error)));
     } finally {
       await this.report.flush();
     }
@@ -198,6 +199,13 @@ export class Request {
 
   private get service(): Service {
     return this.meta.kind.split(":")[0] as Service;
+  }
+
+  private async located(failure: Failure): Promise<Failure> {
+    const { connection, inputs } = this;
+    if (!connection || this.service !== "ssoadmin") return failure;
+    const arn = [inputs.permissionSetArn, inputs.instanceArn].find((each) => each && !holdsUnknown(each));
+    return withRightPlace(this.aws(connection), arn as string | undefined, failure);
   }
 
   private async worded(failure: Failure): Promise<Error> {

@@ -7,7 +7,7 @@ import { scopes, type AssignmentClaim } from "../model/declarations";
 import { OwnedAssignments } from "../model/owned-assignments";
 import { GRANT_ARGUMENTS, INCLUSIONS, type Args, type GrantArgs } from "./args";
 import { hidesAccounts, hidesPrincipals } from "./labels";
-import { PrincipalSelection } from "./principals";
+import { PrincipalSelection } from "./selection/principals";
 import type { Goal, State, Targets } from "./types";
 
 interface ResolvedGrant {

@@ -18,6 +18,9 @@ export interface Entry {
 
 /** The users and groups, for tests to arrange. Removing one leaves its assignments in place, as in AWS. */
 export class Directory {
+  /** With Active Directory, a name is found only through a list's deprecated filter, and no group shows a member. */
+  source: "Identity Center" | "Active Directory" = "Identity Center";
+
   private readonly entries = new Map<string, Entry>();
 
   constructor(private readonly history: History) {}

@@ -56,6 +56,10 @@ export class IdentityCenter extends Settings {
     return instance;
   }
 
+  addRegion(region: string, arn = this.instanceArn): void {
+    (this.world.instances.get(arn)!.additionalRegions ??= []).push(region);
+  }
+
   removeInstance(arn = this.instanceArn): void {
     this.world.instances.delete(arn);
   }

@@ -1,3 +1,4 @@
+import { AwsError } from "../aws-error.js";
 import { jsonProtocol } from "../json-protocol.js";
 import type { Context, Service } from "../service.js";
 import type { Directory, Entry } from "./directory.js";
@@ -18,8 +19,8 @@ const operations: Record<string, [required: string[], run: (call: Call) => objec
   GetUserId: [["AlternateIdentifier"], (call) => ({ UserId: lookUp(call, "USER", /^(userName|emails\.value)$/i) })],
   DescribeGroup: [["GroupId"], (call) => groupOnWire(entry(call, "GROUP", call.input.GroupId))],
   DescribeUser: [["UserId"], (call) => userOnWire(entry(call, "USER", call.input.UserId))],
-  ListGroups: [[], ({ directory, page }) => page("Groups", directory.all("GROUP").map(groupOnWire))],
-  ListUsers: [[], ({ directory, page }) => page("Users", directory.all("USER").map(userOnWire))],
+  ListGroups: [[], (call) => call.page("Groups", filtered(call, "GROUP", "DisplayName").map(groupOnWire))],
+  ListUsers: [[], (call) => call.page("Users", filtered(call, "USER", "UserName").map(userOnWire))],
   ListGroupMemberships: [
     ["GroupId"],
     (call) => {
@@ -29,7 +30,7 @@ const operations: Record<string, [required: string[], run: (call: Call) => objec
         GroupId,
         MemberId: { UserId },
       }));
-      return call.page("GroupMemberships", memberships);
+      return call.page("GroupMemberships", call.directory.source === "Active Directory" ? [] : memberships);
     },
   ],
 };
@@ -66,12 +67,20 @@ export class IdentityStoreApi implements Service {
 }
 
 function lookUp({ input, directory }: Call, type: Entry["type"], paths: RegExp): string {
+  if (directory.source === "Active Directory") throw new AwsError("UnknownOperationException", "");
   const { AttributePath, AttributeValue } = input.AlternateIdentifier.UniqueAttribute ?? {};
   if (!paths.test(AttributePath) || !AttributeValue) throw invalid(`Invalid unique attribute ${AttributePath}`);
   const attribute = /^emails/i.test(AttributePath) ? "email" : "name";
   const found = directory.all(type).find((each) => each[attribute] === AttributeValue);
   if (!found) throw notFound(`${type} not found.`, { ResourceType: type });
   return found.id;
+}
+
+function filtered({ input, directory }: Call, type: Entry["type"], path: string): Entry[] {
+  const [filter] = input.Filters ?? [];
+  if (!filter && directory.source === "Active Directory") throw invalid("Filter is required");
+  if (filter && filter.AttributePath !== path) throw invalid(`Invalid filter attribute ${filter.AttributePath}`);
+  return directory.all(type).filter(({ name }) => !filter || name === filter.AttributeValue);
 }
 
 function entry({ directory }: Call, type: Entry["type"], id: string): Entry {

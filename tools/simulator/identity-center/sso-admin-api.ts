@@ -30,7 +30,7 @@ export class SsoAdminApi implements Service {
     const operation = operations[name];
     validate(input, operation?.required ?? []);
     if (name === "ListInstances") {
-      return page("Instances", world.instancesSeenBy(context).map(instanceOnWire), input, settings.pageSize);
+      return page("Instances", world.instancesListedTo(context).map(instanceOnWire), input, settings.pageSize);
     }
     if (!operation) throw unknownOperation(name);
 
@@ -50,7 +50,10 @@ export class SsoAdminApi implements Service {
   private instanceFor(operation: string, arn: string, setArn: string | undefined, context: Context): Instance {
     const { readings, kmsFailure } = this.world.settings;
     const instance = this.world.instancesSeenBy(context).find((candidate) => candidate.arn === arn);
-    if (!instance && readings.foreignInstanceError === "not-found") {
+    const isMember = this.world
+      .instancesListedTo(context)
+      .some((candidate) => candidate.arn === arn && candidate.region === context.region);
+    if (!instance && !isMember && readings.foreignInstanceError === "not-found") {
       throw setArn ? setNotFound(setArn) : notFound(`Could not find Instance with arn ${arn}`);
     }
     if (!instance) {

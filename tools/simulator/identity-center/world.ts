@@ -13,6 +13,8 @@ export interface Instance {
   identityStoreId: string;
   ownerAccountId: string;
   region: string;
+  /** They list the instance, and know nothing of its permission sets. */
+  additionalRegions?: string[];
   /** An account instance has no permission sets. */
   kind: "organization" | "account";
 }
@@ -39,6 +41,17 @@ export class World {
     this.organization = new Organization(this.history);
     this.directory = new Directory(this.history);
     this.requests = new Requests(this.history, quotas, settings);
+  }
+
+  /** Every account of the organization finds its instance in the list, whether or not it may use it. */
+  instancesListedTo({ account, region }: Context): Instance[] {
+    return [...this.instances.values()].filter(
+      (instance) =>
+        (instance.region === region || instance.additionalRegions?.includes(region)) &&
+        (instance.ownerAccountId === account ||
+          (instance.kind === "organization" &&
+            (this.organization.accounts.has(account) || this.organization.isAdministrator(account)))),
+    );
   }
 
   instancesSeenBy({ account, region }: Context): Instance[] {

@@ -1,13 +1,13 @@
-import type { Aws } from "../../aws/client/aws";
-import type { Directory } from "../../identitystore/principals";
-import { printable } from "../../reconcile/text";
-import { instanceOf } from "../model/arns";
-import { principalKey, toGrants, type Principal } from "../model/assignment";
-import type { NamedPrincipal, OwnedAssignments } from "../model/owned-assignments";
-import { directoryOf } from "../principal-labels";
-import type { PrincipalArgs } from "./args";
-import { hidesPrincipals } from "./labels";
-import type { Goal } from "./types";
+import type { Aws } from "../../../aws/client/aws";
+import type { Directory } from "../../../identitystore/principals";
+import { printable } from "../../../reconcile/text";
+import { instanceOf } from "../../model/arns";
+import { principalKey, toGrants, type Principal } from "../../model/assignment";
+import type { NamedPrincipal, OwnedAssignments } from "../../model/owned-assignments";
+import { directoryOf } from "../../principal-labels";
+import type { PrincipalArgs } from "../args";
+import { hidesPrincipals } from "../labels";
+import type { Goal } from "../types";
 
 /** Turns the program's principals into IDs, and collects what there is to say about them, as whole sentences. */
 export class PrincipalSelection {
