@@ -22,6 +22,8 @@ export interface NamedPrincipal extends Principal {
   /** A group's display name, or a user's user name. One that the directory no longer has, has none. */
   name: string | undefined;
   emails?: string[];
+  /** A user's `ENABLED` or `DISABLED`. A disabled user keeps their assignments and groups. */
+  status?: string;
 }
 
 export function listGroups(aws: Aws, IdentityStoreId: string): Promise<NamedPrincipal[] | undefined> {
@@ -33,7 +35,11 @@ export function listUsers(aws: Aws, IdentityStoreId: string): Promise<NamedPrinc
 }
 
 /** A group's members are all users: groups do not nest. Where `listGroups` gives no list, an empty one means nothing. */
-export async function listMembers(aws: Aws, IdentityStoreId: string, GroupId: string): Promise<Principal[] | undefined> {
+export async function listMembers(
+  aws: Aws,
+  IdentityStoreId: string,
+  GroupId: string,
+): Promise<Principal[] | undefined> {
   const input = { IdentityStoreId, GroupId, ...FULL_PAGES };
   const memberships = await aws
     .list("identitystore", "ListGroupMemberships", input, (page) => page.GroupMemberships)
@@ -124,12 +130,13 @@ function namedGroup({ GroupId, DisplayName }: Group, operation: string): NamedPr
   return { principalType: "GROUP", principalId: required(GroupId, operation, "GroupId"), name: DisplayName ?? "" };
 }
 
-function namedUser({ UserId, UserName, Emails }: User, operation: string): NamedPrincipal {
+function namedUser({ UserId, UserName, Emails, UserStatus }: User, operation: string): NamedPrincipal {
   return {
     principalType: "USER",
     principalId: required(UserId, operation, "UserId"),
     name: UserName ?? "",
     emails: Emails?.flatMap(({ Value }) => Value ?? []),
+    status: UserStatus,
   };
 }
 
