@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { Aws } from "../../aws/client/aws";
 import type { Connection } from "../../aws/client/cloud";
 import { Reader } from "../../aws/client/reader";
+import { markerFor } from "../../aws/create-marker";
 import type { AwsGoal, AwsSetting, AwsWorld } from "../../aws/resource";
 import type { Service } from "../../aws/services";
 import { withGuardsOf } from "../../aws/auth/intent";
@@ -10,6 +10,7 @@ import { parseDuration } from "../../reconcile/time/duration";
 import { Failure } from "../../reconcile/failure";
 import { Lifecycle, type Occasion } from "../../reconcile/lifecycle";
 import { ensure } from "../../reconcile/memo";
+import { withRightPlace } from "../../ssoadmin/api/instances";
 import type { Inputs, Meta } from "../format";
 import { holdsUnknown, withoutTrace } from "../engine-internals/protocol";
 import { secretKeys } from "../engine-internals/secrets";
@@ -113,14 +114,15 @@ export class Request {
       region,
       settings: run.current.stack ?? meta.settings,
       tagPolicy: inputs.__aws,
-      marker: createHash("sha256").update(meta.urn).digest("hex").slice(0, 32),
+      marker: markerFor(meta.urn),
+      formerMarkers: run.notesOn(this.urn).formerUrns?.map(markerFor),
     };
   }
 
   /** For look-ups beside the life cycle. They are content with what the command has read before. */
   reader(connection: Connection, occasion: Occasion, timeout?: number): Reader {
     const aws = this.aws(connection).cached();
-    return new Reader(timeout ? aws.withTimeout(timeout) : aws, occasion);
+    return new Reader(timeout ? aws.withTimeout(timeout) : aws, occasion, titleOf(this.meta));
   }
 
   lifecycle(connection: Connection, { state, unknown, ...details }: Details): AnyLifecycle {
@@ -148,7 +150,7 @@ export class Request {
       deadline,
       report,
       occasion,
-      reader: (fresh) => new Reader(aws.cached(!fresh), occasion),
+      reader: (fresh) => new Reader(aws.cached(!fresh), occasion, titleOf(meta)),
       writer: aws,
       others: action === "delete" ? run.declarations.viewOfDeleted(urn, titleOf(meta)) : run.declarations.viewOf(urn),
       declare: (declarations) => run.declarations.declare(urn, declarations),
@@ -172,7 +174,7 @@ export class Request {
     try {
       return await work();
     } catch (error) {
-      throw await this.worded(Failure.from(error));
+      throw await this.worded(await this.located(Failure.from(error)));
     } finally {
       await this.report.flush();
     }
@@ -198,6 +200,13 @@ export class Request {
 
   private get service(): Service {
     return this.meta.kind.split(":")[0] as Service;
+  }
+
+  private async located(failure: Failure): Promise<Failure> {
+    const { connection, inputs } = this;
+    if (!connection || this.service !== "ssoadmin") return failure;
+    const arn = [inputs.permissionSetArn, inputs.instanceArn].find((each) => each && !holdsUnknown(each));
+    return withRightPlace(this.aws(connection), arn as string | undefined, failure);
   }
 
   private async worded(failure: Failure): Promise<Error> {

@@ -12,12 +12,16 @@ export interface Entry {
   email?: string;
   /** A user's full name. */
   displayName?: string;
+  isDisabled?: boolean;
   /** A group's users: the ID of each membership, by the user's ID. */
   members: Map<string, string>;
 }
 
 /** The users and groups, for tests to arrange. Removing one leaves its assignments in place, as in AWS. */
 export class Directory {
+  /** With Active Directory, a name is found only through a list's deprecated filter, and no group shows a member. */
+  source: "Identity Center" | "Active Directory" = "Identity Center";
+
   private readonly entries = new Map<string, Entry>();
 
   constructor(private readonly history: History) {}
@@ -28,7 +32,7 @@ export class Directory {
   }
 
   /** Returns the user's ID. */
-  addUser(name: string, details: Partial<Pick<Entry, "id" | "email" | "displayName">> = {}): string {
+  addUser(name: string, details: Partial<Pick<Entry, "id" | "email" | "displayName" | "isDisabled">> = {}): string {
     return this.add({ ...details, id: details.id ?? randomUUID(), type: "USER", name });
   }
 
