@@ -1,3 +1,4 @@
+import type * as AutoScaling from "@aws-sdk/client-application-auto-scaling";
 import type * as Logs from "@aws-sdk/client-cloudwatch-logs";
 import type * as Ecr from "@aws-sdk/client-ecr";
 import type * as Ecs from "@aws-sdk/client-ecs";
@@ -15,6 +16,7 @@ interface Sdks {
   ecs: typeof Ecs;
   organizations: typeof Organizations;
   identitystore: typeof IdentityStore;
+  appautoscaling: typeof AutoScaling;
   ecr: typeof Ecr;
   elbv2: typeof Elbv2;
   iam: typeof Iam;
@@ -78,6 +80,13 @@ export const SERVICES: Record<Service, ServiceFacts> = {
       [/^(Tag|Untag)Resource$/, rate(10, 20)],
       [/./, rate(20, 50)],
     ],
+  },
+  appautoscaling: {
+    load: () => require("@aws-sdk/client-application-auto-scaling"),
+    client: "ApplicationAutoScalingClient",
+    iam: "application-autoscaling",
+    pageToken: "NextToken",
+    quotas: [[/./, rate(10, 10)]],
   },
   ecr: {
     load: () => require("@aws-sdk/client-ecr"),

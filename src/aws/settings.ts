@@ -3,6 +3,7 @@ const OWN_KEYS = ["signin", "ssooidc"] as const;
 
 /** A service, or a step of signing in, by its key in `aws:endpoints`. `sso` is the portal. */
 export const ENDPOINT_KEYS = [
+  "appautoscaling",
   "ecr",
   "ecs",
   "elbv2",

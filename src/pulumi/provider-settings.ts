@@ -24,6 +24,7 @@ const accountId: Reader<string> = (value, name) =>
 
 const upstreamKeys = ENDPOINT_KEYS.filter((key) => !isOwnKey(key));
 const ALIASES: Partial<Record<EndpointKey, string[]>> = {
+  appautoscaling: ["applicationautoscaling"],
   elbv2: ["elasticloadbalancingv2"],
   logs: ["cloudwatchlog", "cloudwatchlogs"],
 };

@@ -13,6 +13,8 @@ export interface Schema<Args> {
   readonly replaceOnChanges: readonly (keyof Args)[];
   /** Two objects cannot share a name, so a replacement that keeps a fixed name has to delete first. */
   readonly deleteBeforeReplace?: boolean;
+  /** The argument within which a name is unique. Where that changes, both objects can exist after all. */
+  readonly nameScope?: keyof Args & string;
   /** If set, an omitted `name` is made from the resource's logical name and may be this long. */
   readonly autoNameLength?: number;
   /** The resource has no object of its own, so a create does not refuse what it finds. */

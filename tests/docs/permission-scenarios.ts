@@ -115,6 +115,15 @@ export const INCIDENTS = Object.entries<Tour>({
     expect(ecs.running("web")).toEqual([v2]);
   },
 
+  async "ecs: a count that an autoscaler has moved"({ aws }, deploy) {
+    const { args } = arrangeEcs(aws);
+    expect(await deploy(web(args))).toBe("");
+    aws.autoScaling.addTarget("main/web");
+    aws.ecs.updateByHand("web", { desiredCount: 5 });
+    expect(await deploy(web(args))).toBe("");
+    expect(aws.ecs.service("web").desiredCount).toBe(5);
+  },
+
   async "ecs: a generated name, and a rollout whose tasks stop"({ aws }, deploy) {
     const args = { ...arrangeEcs(aws).args, name: undefined };
     const taskDefinition = aws.ecs.addTaskDefinition("web", { tasks: "missing image" });

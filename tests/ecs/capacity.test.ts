@@ -99,11 +99,11 @@ test("a move to another region does not ask the new one about the old cluster", 
   expect(ecs.running("eu/web")).toHaveLength(3);
 });
 
-test("a replacement deletes nothing until its cluster is there", async () => {
+test("a replacement that deletes first waits until its cluster is there", async () => {
   const { aws, clock, ecs, stack, args, v1 } = await start();
   await stack.deploy(web(args));
   aws.clearCalls();
-  const program = web({ ...args, cluster: "next" });
+  const program = web({ ...args, cluster: "next" }, { deleteBeforeReplace: true });
   expect((await stack.up(program)).errors).toContain('The cluster "next" does not exist in us-east-1.');
   expect([aws.writes(), ecs.running("main/web")]).toEqual([[], [v1, v1]]);
   void clock.sleep(10_000).then(() => ecs.addCluster("next"));

@@ -65,6 +65,17 @@ describe.each(["ecs:Service", "ecs:Rollout"] as const)("%s", (kind) => {
     expect([ecs.running("web"), ecs.deploymentCount("web")]).toEqual([[taskDefinition, taskDefinition], 2]);
   });
 
+  test("a preview names the old and the new revision, and no deployment for a revert after a rollback", async () => {
+    const { clock, ecs, stack, of, v1 } = await start({}, ROLLS_BACK);
+    const broken = ecs.addTaskDefinition("web", { tasks: "missing image" });
+    expect((await stack.preview(of(broken))).warnings).toMatch(/web:3 .*web:1/);
+    expect((await stack.up(of(broken))).errors).toContain("rolled back");
+    await clock.sleep(120_000);
+    expect((await stack.preview(of(v1))).warnings).not.toMatch(/new deployment|deploy web/);
+    await stack.deploy(of(v1));
+    expect(ecs.deploymentCount("web")).toBe(2);
+  });
+
   test("a restart that ECS's rollback overtakes is not green on the old revision", async () => {
     const { aws, clock, ecs, stack, of, v1 } = await start({}, ROLLS_BACK);
     const broken = ecs.addTaskDefinition("web", { tasks: "missing image" });
@@ -140,4 +151,75 @@ test("adopting a service that matches does not wait with `waitForSteadyState: fa
   const { ecs, stack, base } = await startEcs();
   ecs.createByHand({ ...base, serviceName: "web" });
   expect((await stack.deploy(web({ ...base, adoptExisting: true, waitForSteadyState: false }))).ms).toBeLessThan(1000);
+});
+
+describe.each(READINGS)("under the %s readings", (_, readings) => {
+  describe("a Rollout whose triggers change", () => {
+    async function start() {
+      const world = await startEcs(readings);
+      const { clock, ecs, stack, newStack, args, v1 } = world;
+      await newStack().deploy(web({ ...args, ...ROLLS_BACK }));
+      const given = { service: ecs.service("web").serviceArn, taskDefinition: v1 };
+      const rotated = (secret: string) => ({ web: resource("ecs:Rollout", { ...given, triggers: { secret } }) });
+      await stack.deploy(rotated("1"));
+      await clock.sleep(120_000);
+      return { ...world, rotated };
+    }
+
+    test.each([true, false])("ends with one new deployment, if the service starts one: %s", async (restarts) => {
+      const { ecs, stack, rotated } = await start();
+      if (restarts) ecs.updateByHand("web", { forceNewDeployment: true });
+      await stack.deploy(rotated("2"));
+      expect([ecs.deploymentCount("web"), ecs.service("web").deployments]).toMatchObject([
+        2,
+        [{ rolloutState: "COMPLETED" }],
+      ]);
+      expect((await stack.deploy(rotated("2"), { refresh: true })).changes).toEqual({});
+    });
+
+    test.each([
+      ["while it watches", 0],
+      ["before it looks", 600_000],
+    ])("is not green after a rollback %s, until it has deployed again", async (_, ms) => {
+      const { clock, ecs, stack, rotated, v1 } = await start();
+      ecs.changeTaskDefinition(v1, { tasks: "missing secret on EC2" });
+      ecs.updateByHand("web", { forceNewDeployment: true });
+      await clock.sleep(ms);
+      for (const refresh of [false, true]) {
+        expect((await stack.up(rotated("2"), { refresh })).errors).toContain("rolled back");
+        await clock.sleep(120_000);
+      }
+      ecs.changeTaskDefinition(v1, { tasks: "healthy" });
+      await stack.deploy(rotated("2"));
+      expect([ecs.deploymentCount("web"), (await stack.preview(rotated("2"))).changes]).toEqual([4, {}]);
+    });
+  });
+
+  describe("a count that rises from 0", () => {
+    test.each([{}, ROLLS_BACK])("is not green while the tasks crash, with %j", async (more) => {
+      const { clock, ecs, stack, args } = await startEcs(readings);
+      const declared = { ...args, ...more, taskDefinition: ecs.addTaskDefinition("web", { tasks: "exits" }) };
+      await stack.deploy(web({ ...declared, desiredCount: 0 }));
+      for (const refresh of [false, false, true]) {
+        expect((await stack.up(web(declared), { refresh })).errors).toContain("Essential container in task exited");
+        // The next run begins at a moment when all seems well.
+        for (let n = 0; n < 600 && ecs.service("web").runningCount < 2; n++) await clock.sleep(1000);
+      }
+      ecs.changeTaskDefinition(declared.taskDefinition, { tasks: "healthy" });
+      await stack.deploy(web(declared));
+      expect(ecs.running("web")).toHaveLength(2);
+    });
+
+    test("is watched for 40 s, or until the tasks are healthy, and a further rise is not", async () => {
+      const { ecs, stack, args, loadBalancers } = await startEcs(readings);
+      const secondsTo = async (desiredCount: number, more = {}) =>
+        (await stack.deploy(web({ ...args, ...more, desiredCount }))).ms / 1000;
+      await secondsTo(0);
+      expect(await secondsTo(2)).toBeGreaterThan(40);
+      expect(await secondsTo(3)).toBeLessThan(20);
+      await secondsTo(0, { loadBalancers });
+      expect(await secondsTo(2, { loadBalancers })).toBeLessThan(25);
+      expect(ecs.running("web")).toHaveLength(2);
+    });
+  });
 });

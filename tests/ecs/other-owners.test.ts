@@ -1,4 +1,4 @@
-import { ecsWorlds, READINGS, web } from "./arrange";
+import { DENIED, ecsWorlds, READINGS, web } from "./arrange";
 
 const start = ecsWorlds();
 
@@ -48,6 +48,65 @@ test("a count that the program does not give is never drift", async () => {
   ecs.updateByHand("web", { desiredCount: 7 });
   expect((await stack.deploy(program, { refresh: true })).changes).toEqual({});
   expect([stack.outputs("web").desiredCount, ecs.service("web").desiredCount]).toEqual([7, 7]);
+});
+
+test.each([
+  ["a scalable target", 20, 20],
+  ["a scalable target", 1, 1],
+  ["not known", 20, 20],
+  ["not known", 1, 2],
+  ["no scalable target", 20, 2],
+])("where the service is %s, `up --refresh` takes a count of %i to %i", async (what, live, expected) => {
+  const { aws, ecs, stack, args, v2 } = await start();
+  await stack.deploy(web(args));
+  aws.autoScaling.addTarget(what === "a scalable target" ? "main/web" : "main/other");
+  if (what === "not known") aws.faults.add({ operation: "DescribeScalableTargets", kind: DENIED, times: Infinity });
+  // The first refresh finds the new tasks still starting.
+  ecs.updateByHand("web", { desiredCount: live });
+  const { warnings } = await stack.deploy(web(args), { refresh: true });
+  expect(warnings.includes("whether an autoscaler set it")).toBe(what === "not known" && live === 20);
+  await stack.deploy(web({ ...args, taskDefinition: v2 }), { refresh: true });
+  expect(ecs.running("web")).toEqual(Array(expected).fill(v2));
+
+  await stack.deploy(web({ ...args, taskDefinition: v2, desiredCount: 3 }), { refresh: true });
+  expect(ecs.service("web").desiredCount).toBe(3);
+});
+
+test.each([
+  ["another setting", { deploymentMaximumPercent: 150 }],
+  ["the breaker", { deploymentCircuitBreaker: { enable: true, rollback: true } }],
+])("what was tuned in the console, and no argument names, outlasts a change of %s", async (_, change) => {
+  const { ecs, stack, args } = await start({ partialConfigurationResets: true });
+  const breaker = { enable: true, rollback: false };
+  const tuning = { resetOnHealthyTask: false, thresholdConfiguration: { type: "COUNT", value: 7 } };
+  const earlySuccessCriteria = { enable: true, healthyPercent: 100, sourceServiceRevisionCleanup: "DEFERRED" };
+  await stack.deploy(web({ ...args, deploymentCircuitBreaker: breaker }));
+  ecs.updateByHand("web", {
+    deploymentConfiguration: { earlySuccessCriteria, deploymentCircuitBreaker: { ...breaker, ...tuning } },
+  });
+  await stack.deploy(web({ ...args, deploymentCircuitBreaker: breaker, ...change }), { refresh: true });
+  expect(ecs.service("web").deploymentConfiguration).toMatchObject({
+    earlySuccessCriteria,
+    deploymentCircuitBreaker: { ...tuning, rollback: "deploymentCircuitBreaker" in change },
+  });
+});
+
+test.each([
+  ["an ARN", "web:1"],
+  ["an ARN", "web"],
+  ["web:1", "an ARN"],
+  ["web", "web:2"],
+  ["web", "an ARN"],
+])("a move to CodeDeploy that respells the task definition from %s to %s sends only the move", async (from, to) => {
+  const { ecs, stack, args, loadBalancers, v1, v2, sent } = await start();
+  const running = from === "web" ? v2 : v1;
+  const spelled = (as: string) => ({ ...args, loadBalancers, taskDefinition: as === "an ARN" ? running : as });
+  const deploymentController = { type: "CODE_DEPLOY" };
+  await stack.deploy(web(spelled(from)));
+  await stack.deploy(web({ ...spelled(to), deploymentController }));
+  expect((await stack.deploy(web({ ...spelled(to), deploymentController }), { refresh: true })).changes).toEqual({});
+  await stack.deploy(web({ ...spelled(from), deploymentController }));
+  expect([sent("UpdateService"), ecs.running("web")]).toEqual([[{ deploymentController }], [running, running]]);
 });
 
 test("ignoreChanges holds after a refresh", async () => {

@@ -1,3 +1,4 @@
+import { ApplicationAutoScaling } from "@aws-sdk/client-application-auto-scaling";
 import { CloudWatchLogs } from "@aws-sdk/client-cloudwatch-logs";
 import { ECR } from "@aws-sdk/client-ecr";
 import { ElasticLoadBalancingV2 } from "@aws-sdk/client-elastic-load-balancing-v2";
@@ -84,6 +85,7 @@ test.each([
 });
 
 test.each([
+  ["appautoscaling", ApplicationAutoScaling],
   ["ecr", ECR],
   ["elbv2", ElasticLoadBalancingV2],
   ["iam", IAM],

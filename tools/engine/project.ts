@@ -26,6 +26,7 @@ const ENDPOINT_KEYS = [
   "organizations",
   "identitystore",
   "sso",
+  "appautoscaling",
   "ecr",
   "elbv2",
   "iam",
@@ -111,6 +112,8 @@ export class Project {
       AWS_ACCESS_KEY_ID: aws.keys.default.accessKeyId,
       AWS_SECRET_ACCESS_KEY: aws.keys.default.secretAccessKey,
       AWS_EC2_METADATA_DISABLED: "true",
+      // A refresh goes by the endpoints in state, and earlier releases stored none for this service.
+      AWS_ENDPOINT_URL_APPLICATION_AUTO_SCALING: aws.url,
       AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true",
       ...(vault && { ...vault.env, NODE_OPTIONS: `--require ${JSON.stringify(standIn("quick-start"))}` }),
       ...options.env,

@@ -12,6 +12,7 @@ const SERVICES = [
   "organizations",
   "identitystore",
   "sso",
+  "appautoscaling",
   "ecr",
   "elbv2",
   "iam",

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { AutoScaling } from "./around-ecs/auto-scaling.js";
 import { Ecr } from "./around-ecs/ecr.js";
 import { Elbv2 } from "./around-ecs/elbv2.js";
 import { Logs } from "./around-ecs/logs.js";
@@ -64,6 +65,7 @@ export class Simulator implements Environment {
   readonly organization: Organization;
   readonly directory: Directory;
   readonly ecs: Ecs;
+  readonly autoScaling: AutoScaling;
   readonly ecr: Ecr;
   readonly logs: Logs;
   readonly secrets: SecretsManager;
@@ -96,6 +98,7 @@ export class Simulator implements Environment {
     this.machine = this.register(new Machine(this));
     this.ecs = new Ecs(this, options.ecsReadings);
     this.register(this.ecs.api);
+    this.autoScaling = this.register(new AutoScaling());
     this.ecr = this.register(new Ecr(this.region));
     this.logs = this.register(new Logs(this.ecs));
     this.secrets = this.register(new SecretsManager(this));

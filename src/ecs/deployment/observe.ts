@@ -40,15 +40,16 @@ export async function observeDeployment(
   return { at: aws.deadline.clock.now(), service, evidence };
 }
 
-/** The service's latest deployment, if it was of that revision and was rolled back. */
+/** The service's latest deployment, if it was rolled back, and was of `revision` where that is given. */
 export async function findRolledBack(
   aws: Aws,
   target: Target,
   service: Service,
-  revision: string,
+  revision?: string,
 ): Promise<Deployment | undefined> {
   const primary = primaryOf(service);
-  const listed = service.deployments?.find((each) => each.rolloutState === "FAILED" && revisionOf(each) === revision);
+  const isOfRevision = (deployment: Deployment): boolean => !revision || revisionOf(deployment) === revision;
+  const listed = service.deployments?.find((each) => each.rolloutState === "FAILED" && isOfRevision(each));
   if (listed && isRevived(primary)) return listed;
 
   // The failed deployment soon leaves the service's list, and then only its record tells of it.
@@ -61,11 +62,23 @@ export async function findRolledBack(
       .withTimeout(10 * SECOND)
       .read("ecs", "DescribeServiceRevisions", { serviceRevisionArns: [arn] });
     const taskDefinition = serviceRevisions?.[0]?.taskDefinition;
-    if (shortName(taskDefinition ?? "") !== revision) return undefined;
+    if (!isOfRevision({ taskDefinition })) return undefined;
     return { id: `ecs-svc/${shortName(arn)}`, taskDefinition, createdAt: latest.createdAt, rolloutState: "FAILED" };
   } catch (error) {
     // These permissions are optional. Without them, the revision that runs counts as someone's decision.
     if (error instanceof AwsError && error.kind === "refused") return undefined;
     throw error;
   }
+}
+
+/** The deployment that the last run left to ECS as healthy, if ECS has rolled it back since. */
+export async function findUndone(
+  aws: Aws,
+  target: Target,
+  { provisional, succeeded, progress }: History,
+  service: Service,
+): Promise<Deployment | undefined> {
+  if (!provisional || progress?.watch || primaryOf(service)?.id === succeeded) return undefined;
+  const rolledBack = await findRolledBack(aws, target, service);
+  return rolledBack?.id === succeeded ? rolledBack : undefined;
 }

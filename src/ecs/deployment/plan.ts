@@ -16,6 +16,7 @@ export type Next = "done" | "follow" | "deploy" | "restart" | "superseded";
  *   the program does not ask, and no deployment of its own has gone wrong   done
  *   ECS rolls back the owner's deployment, and no run has reported that     follow
  *   its own deployment gets nowhere                                         restart
+ *   it needs new tasks of the revision that runs, and nothing brings them   restart
  *   its last attempt failed, and someone has deployed another revision      superseded
  *   the service differs from the program                                    deploy
  *   otherwise                                                               follow, if the program waits
@@ -25,7 +26,7 @@ export function nextDeployment(wanted: Wanted, history: History, seen: Seen): Ne
   const isOwn = service !== undefined && wanted.isPrimary;
   if (!wanted.isAsked && !seen.rolledBack && !(isOwn && isUnfinished(history, service))) return "done";
   if (service && isOwnersAttempt(wanted, history, service, seen)) return "follow";
-  if (isOwn && isStalled(history, service)) return "restart";
+  if (isOwn && (isStalled(history, service) || lacksNewTasks(wanted, history, service, seen))) return "restart";
   if (service && !seen.rolledBack && isSuperseded(wanted, history, service)) return "superseded";
   if (wanted.update) return "deploy";
   return wanted.waits ? "follow" : "done";
@@ -95,6 +96,20 @@ function isStalled({ pending }: History, service: Service): boolean {
   if (rolloutState === "FAILED") return true;
   if (rolloutState !== "IN_PROGRESS" && runningCount === service.desiredCount) return false;
   return id === pending?.deployment ? pending?.stuck === true : !!failedTasks && runningCount === 0;
+}
+
+/** A restart that was rolled back, or never began, leaves the right revision running on the old tasks. */
+function lacksNewTasks(
+  { isTriggered }: Wanted,
+  { succeeded }: History,
+  service: Service,
+  { rolledBack }: Seen,
+): boolean {
+  const primary = primaryOf(service);
+  if (!primary) return false;
+  if (isTriggered && (primary.id === succeeded || isRevived(primary))) return true;
+  // The record of a deployment that has just begun can come late, so that an earlier rollback still looks like the latest.
+  return rolledBack !== undefined && (primary.rolloutState !== "IN_PROGRESS" || isRevived(primary));
 }
 
 /** A refresh puts the revision that runs into state, which is how a user says that it may be replaced. */
@@ -183,6 +198,7 @@ function standing(wanted: Wanted, history: History, seen: Seen, next: Next): Not
     return say(wanted.revision, `was rolled back${andThen}`);
   }
   if (next === "restart") {
+    if (!isStalled(history, service)) return undefined;
     return say(revisionOf(primary), primary?.rolloutState === "FAILED" ? "has failed" : "cannot start its tasks");
   }
   // That the owner has just begun a deployment is no news.

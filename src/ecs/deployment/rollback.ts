@@ -13,10 +13,12 @@ import { isActive, isRevived, primaryOf, revisionOf, type Target } from "../serv
 import { givenUp } from "./state";
 import type { History } from "./types";
 import { verdictOf, type Verdict } from "./verdict";
+import { readHealth } from "./watch/health";
 import { readEvidence } from "./watch/observe";
 import { isOpen, recordOf } from "./watch/records";
+import { shiftsTraffic } from "./watch/stages";
 import { watchAfter, watchOfWrite } from "./watch/state";
-import { predecessorsOf, type Watch } from "./watch/watch";
+import { oursIn, predecessorsOf, type Watch } from "./watch/watch";
 
 /** The operation's own time may be up, so a rollback gets as much again, and at least this. */
 const LEAST_TIME = 10 * MINUTE;
@@ -27,7 +29,7 @@ export async function rollBack(
   target: Target,
   history: History,
 ): Promise<{ lines: string[]; state: History } | undefined> {
-  const failed = history.progress?.watch;
+  const { watch: failed, read } = history.progress ?? {};
   // A change of scale leaves nothing to go back to.
   if (!failed?.isRolling || !(failed.isStuck || operation.deadline.expired)) return undefined;
   const deployment = failed.deployment!;
@@ -35,6 +37,9 @@ export async function rollBack(
 
   let state = history;
   const say = (line: string) => ({ lines: [line], state });
+  if (operation.deadline.expired && (await isOnlySlow(aws, target, failed, read!))) {
+    return say("Nothing was rolled back: the deployment is not failing, and only needs more time.");
+  }
   try {
     const service = await updateService(aws, target);
     // Otherwise ECS has rolled back by itself, or someone else has deployed since.
@@ -50,6 +55,21 @@ export async function rollBack(
   } catch (error) {
     return say(`The rollback that \`rollbackOnFailure\` asks for did not finish. ${Failure.from(error).message}`);
   }
+}
+
+/** Running out of time never undoes a deployment whose tasks all run, unless their health checks speak against it. */
+async function isOnlySlow(aws: Aws, target: Target, watch: Watch, service: Service): Promise<boolean> {
+  const { stage, isHealthy, isStuck, isClosed, fullSince } = watch;
+  const now = aws.deadline.clock.now();
+  const verdict = verdictOf(watch, service, now);
+  if (isClosed || verdict?.kind === "blocked" || verdict?.isStuck) return false;
+  if (stage?.pause || isHealthy) return true;
+  if (fullSince === undefined) return false;
+  if (shiftsTraffic(service)) return stage?.name === undefined;
+  const health = await readHealth(aws, target, service, oursIn(watch, service)!).catch(() => undefined);
+  if (health === "unhealthy" || health === "starting") return false;
+  // Where tasks have failed before, those that run now have to last.
+  return health === "healthy" || !isStuck || now - fullSince >= LAG.uncheckedTask;
 }
 
 function lastGood(deployments: Deployment[]): Deployment | undefined {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { isBareFamily, parseId } from "../names";
-import { optional, rolloutOptions, text } from "../schema";
+import { optional, rolloutOptions, text, textMap } from "../schema";
 import type { Target } from "../services";
 
 export const schema = z.object({
@@ -12,6 +12,7 @@ export const schema = z.object({
     .string()
     .regex(/^(arn:[^:]+:ecs:[^:]+:[^:]+:task-definition\/)?[\w-]+(:\d+)?$/, "it must be a task definition's ARN.")
     .refine((given): boolean => !isBareFamily(given), "it names no revision. Give the task definition's `arn`."),
+  triggers: textMap.optional(),
   ...rolloutOptions,
 });
 

@@ -1,4 +1,5 @@
 import type { AwsResource } from "../../aws/resource";
+import { sameTags } from "../../aws/tags";
 import type { Problem } from "../../reconcile/schema";
 import { diagnose } from "../deployment/diagnose";
 import { rollBack } from "../deployment/rollback";
@@ -18,7 +19,10 @@ export const rollout: AwsResource<{ args: Args; state: History; seen: Seen; step
     schema: {
       arguments: schema,
       conflicts,
-      equals: { taskDefinition: (declared, recorded) => shortName(declared ?? "") === shortName(recorded ?? "") },
+      equals: {
+        taskDefinition: (declared, recorded) => shortName(declared ?? "") === shortName(recorded ?? ""),
+        triggers: sameTags,
+      },
       replaceOnChanges: ["service"],
       ownsNoObject: true,
     },

@@ -3,7 +3,7 @@ import type { Reader } from "../../aws/client/reader";
 import { Failure } from "../../reconcile/failure";
 import { describeService } from "../api/describe";
 import { verify } from "../checks";
-import { findRolledBack, observeDeployment, readForVerdict } from "../deployment/observe";
+import { findRolledBack, findUndone, observeDeployment, readForVerdict } from "../deployment/observe";
 import { checkBefore, nextDeployment } from "../deployment/plan";
 import { isOutdated } from "../deployment/state";
 import type { History, Seen } from "../deployment/types";
@@ -32,8 +32,9 @@ async function look(goal: Goal, state: History, aws: Aws): Promise<Seen> {
   if (!service || isWatching || goal.intent !== "present" || hasTaskSets(service) || isOutdated(state, service))
     return seen;
 
-  const { isPrimary, revision } = wantedOf(goal, service);
-  return { ...seen, rolledBack: isPrimary ? undefined : await findRolledBack(aws, target, service, revision) };
+  const { isPrimary, isTriggered, revision } = wantedOf(goal, service);
+  if (isPrimary && !isTriggered) return { ...seen, rolledBack: await findUndone(aws, target, state, service) };
+  return { ...seen, rolledBack: await findRolledBack(aws, target, service, revision) };
 }
 
 /** The service is looked up by the name in its ARN, which a stranger here may have as well. */

@@ -51,14 +51,20 @@ export function wantedOf(goal: Goal, service: Service): Deployment.Wanted {
   return {
     ...wanted,
     hasOwner: true,
+    isTriggered: isTriggered(goal),
     restartsWith: taskDefinition,
     update: wanted.isPrimary ? undefined : update,
     check: verify === false ? undefined : { subject: subjectOf(service, taskDefinition), onFailure },
   };
 }
 
-function isAsked({ isCreate, changed, resumed }: Goal): boolean {
-  return isCreate || resumed || changed.has("taskDefinition");
+function isAsked(goal: Goal): boolean {
+  return goal.isCreate || goal.resumed || goal.changed.has("taskDefinition") || isTriggered(goal);
+}
+
+/** As with `Service`, taking the triggers away starts nothing. */
+function isTriggered({ args, changed, isCreate }: Goal): boolean {
+  return !isCreate && changed.has("triggers") && Object.keys(args.triggers ?? {}).length > 0;
 }
 
 function waitForController({ revision }: Deployment.Wanted, service: Service): Wait {

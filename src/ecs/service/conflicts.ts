@@ -11,7 +11,6 @@ export function conflicts(args: Partial<Args>, unknown: ReadonlySet<keyof Args>)
   const controller = unknown.has("deploymentController") ? undefined : controllerOf(args);
   const isExternal = controller === undefined || controller === "EXTERNAL";
   const isNotEcs = controller !== undefined && controller !== "ECS";
-  const { loadBalancers = [] } = args;
   const strategies = { argument: "orderedPlacementStrategies", given: args.orderedPlacementStrategies };
   const { deploymentMaximumPercent: maximum = Infinity, deploymentMinimumHealthyPercent: minimum = 0 } = args;
 
@@ -20,18 +19,8 @@ export function conflicts(args: Partial<Args>, unknown: ReadonlySet<keyof Args>)
     ...launchRules(args, { unknown, strategies, mayBeExternal: isExternal }),
     [
       "iamRole",
-      hasOwnRole(args) && lacks("loadBalancers"),
-      "serves only to reach `loadBalancers`, and there are none.",
-    ],
-    [
-      "iamRole",
       hasOwnRole(args) && has("networkConfiguration"),
       "cannot be used with `networkConfiguration`: ECS uses its service-linked role for such a service.",
-    ],
-    [
-      "iamRole",
-      hasOwnRole(args) && loadBalancers.length > 1,
-      "cannot be used with several `loadBalancers`: ECS uses its service-linked role for such a service.",
     ],
     ["schedulingStrategy", isDaemon(args) && isOnFargate(args), "cannot be DAEMON on Fargate."],
     ["schedulingStrategy", isDaemon(args) && isNotEcs, `cannot be DAEMON with the ${controller} controller.`],

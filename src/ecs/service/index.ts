@@ -4,8 +4,8 @@ import { diagnose } from "../deployment/diagnose";
 import { rollBack } from "../deployment/rollback";
 import { parseId, serviceLabel } from "../names";
 import { DEFAULT_TIMEOUT, optionsOf } from "../options";
-import { schema } from "./args";
-import { returnsToLaunchType } from "./capacity";
+import { hasOwnRole, schema } from "./args";
+import { lostCount, returnsToLaunchType } from "./capacity";
 import { conflicts } from "./conflicts";
 import { FIELD_NAMES, IDENTITY, isSame } from "./fields";
 import { findInterrupted, unmark } from "./interrupted";
@@ -30,6 +30,7 @@ export const service: AwsResource<Types> = {
       },
       autoNameLength: 255,
       deleteBeforeReplace: true,
+      nameScope: "cluster",
     },
     timeout: DEFAULT_TIMEOUT,
     label: serviceLabel,
@@ -52,9 +53,14 @@ export const service: AwsResource<Types> = {
     findInterrupted,
     unmark,
     settled,
-    updatesInPlace: (name, args, recorded) => name === "launchType" && returnsToLaunchType(args, recorded),
-    diagnose: (goal, { progress }, _, { aws }) =>
-      diagnose(aws, termsOf(goal).target, progress, optionsOf(goal).logLines),
+    updatesInPlace: (name, args, recorded) =>
+      name === "launchType"
+        ? returnsToLaunchType(args, recorded)
+        : name === "iamRole" && !!recorded.state.roleSwapped && !hasOwnRole(args),
+    diagnose: async (goal, state, seen, { aws }) => [
+      ...(await diagnose(aws, termsOf(goal).target, state.progress, optionsOf(goal).logLines)),
+      ...lostCount(goal, state, seen),
+    ],
     async rollBack(goal, state, aws) {
       if (!goal.args.rollbackOnFailure) return undefined;
       const undone = await rollBack(aws, termsOf(goal).target, historyOf(state));

@@ -3,11 +3,12 @@ import type { Aws } from "../../aws/client/aws";
 import type { Reader } from "../../aws/client/reader";
 import { SECOND } from "../../reconcile/time/duration";
 import { describeService } from "../api/describe";
-import { observeDeployment, readForVerdict } from "../deployment/observe";
+import { findUndone, observeDeployment, readForVerdict } from "../deployment/observe";
 import { ROUNDING } from "../deployment/state";
-import { isBareFamily } from "../names";
+import { isBareFamily, shortName } from "../names";
 import { isActive } from "../services";
 import { countBeforeDelete, lookUpWithoutGoingBack } from "../api/deleted";
+import { hasCountDrifted } from "./capacity";
 import { matches } from "./fields";
 import { forecast } from "./forecast";
 import { historyOf, isMarkedBy } from "./state";
@@ -15,7 +16,9 @@ import type { Goal, Seen, State } from "./types";
 
 export async function observe(goal: Goal, state: State, reader: Reader): Promise<Seen> {
   const seen = (await lookIfNamed(goal, state, reader)) ?? { at: reader.aws.deadline.clock.now(), isUnread: true };
-  return goal.intent === "present" ? { ...seen, forecast: await forecast(goal, state, seen, reader) } : seen;
+  if (goal.intent !== "present") return seen;
+  const scaling = await scalingOf(goal, seen, reader);
+  return { ...seen, scaling, forecast: await forecast(goal, state, seen, reader) };
 }
 
 async function lookIfNamed(goal: Goal, state: State, reader: Reader): Promise<Seen | undefined> {
@@ -27,7 +30,7 @@ async function look(goal: Goal, state: State, aws: Aws): Promise<Seen> {
   const { args, intent, isCreate, prior } = goal;
   const { progress } = state;
   const target = { cluster: args.cluster ?? "default", name: args.name! };
-  const replacedCount = isCreate && !prior && !progress?.reply ? await countOfReplaced(goal, aws) : undefined;
+  const replacedCount = isCreate && !prior && !progress?.reply ? await countOfReplaced(goal, aws) : state.replacedCount;
 
   const pace = progress?.watch || progress?.isDeleted ? "unhurried" : "prompt";
   const { service: named, lacksCluster } = await lookUpWithoutGoingBack(aws, target.cluster, target.name, pace);
@@ -38,7 +41,9 @@ async function look(goal: Goal, state: State, aws: Aws): Promise<Seen> {
   const needsLatest = service && intent !== "absent" && !progress?.read;
   const latestRevision = needsLatest ? await latestOfFamily(aws, args.taskDefinition) : progress?.latestRevision;
   const deployment = await observeDeployment(aws, target, historyOf(state), service);
-  return { ...deployment, named, isOurs, lacksCluster, latestRevision, replacedCount };
+  const rolledBack =
+    service && intent === "present" ? await findUndone(aws, target, historyOf(state), service) : undefined;
+  return { ...deployment, rolledBack, named, isOurs, lacksCluster, latestRevision, replacedCount };
 }
 
 /** Whether a create may take what it finds is for the life cycle to decide. */
@@ -60,6 +65,26 @@ async function countOfReplaced(goal: Goal, aws: Aws): Promise<number | undefined
   if (region !== goal.region || account !== (goal.account ?? account)) return old.desiredCount;
   const service = await describeService(aws, old.cluster, old.name!);
   return isActive(service) && service.serviceArn === predecessor.id ? service.desiredCount : old.desiredCount;
+}
+
+/** Asked only if the count has moved from the program's. A failure counts as an answer, since the count is then left. */
+async function scalingOf(goal: Goal, { service }: Seen, reader: Reader): Promise<Seen["scaling"]> {
+  if (!service || !hasCountDrifted(goal, service)) return undefined;
+  const ResourceIds = [`service/${shortName(goal.args.cluster)}/${service.serviceName}`];
+  return reader.toCompare((aws) =>
+    aws
+      .withTimeout(10 * SECOND)
+      .list(
+        "appautoscaling",
+        "DescribeScalableTargets",
+        { ServiceNamespace: "ecs", ResourceIds },
+        (page) => page.ScalableTargets,
+      )
+      .then(
+        (targets) => (targets.length > 0 ? "automatic" : "manual"),
+        () => "unknown" as const,
+      ),
+  );
 }
 
 /** The resource can do without this look-up, which @pulumi/aws needs no permission for. */

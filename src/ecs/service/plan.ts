@@ -9,16 +9,16 @@ import { serviceLabel, shortName } from "../names";
 import { fromTagList } from "../plain";
 import { isActive } from "../services";
 import { isDaemon } from "./args";
-import { capacityOfCreate, capacityOfUpdate, outage, startingCount } from "./capacity";
+import { capacityOfCreate, capacityOfUpdate, outage, startingCount, unknownScaling } from "./capacity";
 import { idleArguments, keptByEcs, longBake, newerRevision } from "./notices";
-import { refusals, unmetByReply } from "./refusals";
+import { refusals, refusalsOfCreate, unmetByReply } from "./refusals";
 import { historyOf, isMarked, isUnmade, termsOf } from "./state";
 import type { CreateStep, Goal, Seen, State, Step } from "./types";
 import { checkOf, wantedOf } from "./wanted";
 
 export function plan(goal: Goal, state: State, seen: Seen, others: Declared): Plan<Step> {
   if (goal.intent === "absent") return planDelete(goal, state, seen, others);
-  return planOf(idleArguments(goal), seen.forecast, planPresence(goal, state, seen));
+  return planOf(idleArguments(goal), unknownScaling(goal, seen), seen.forecast, planPresence(goal, state, seen));
 }
 
 export function thingOf({ account, region, args }: Goal): Thing {
@@ -52,6 +52,7 @@ function planCreate(goal: Goal, seen: Seen): Plan<Step> {
   // Unless it has looked, or there is nothing to look for yet, a create may turn out to be an adoption.
   const isCertain = !seen.isUnread || goal.unknown.has("name") || goal.unknown.has("cluster");
   return planOf<Step>(
+    (isCertain || goal.predecessor !== undefined) && refusalsOfCreate(goal),
     outage(goal),
     isCertain && capacityOfCreate(goal, seen.replacedCount),
     isCertain && longBake(goal),
@@ -138,7 +139,9 @@ function planDelete(goal: Goal, state: State, { named, isOurs }: Seen, others: D
   if (named && isOurs) {
     if (named.status === "INACTIVE") return [];
     if (isDeleted || !isActive(named)) {
-      return [{ kind: "wait", summary: `waiting for the service to drain: ${named.runningCount} running` }];
+      // If time runs out in a replacement, the error is all that tells of the count.
+      const was = state.progress?.deletedCount ? `, from a desired count of ${state.progress.deletedCount}` : "";
+      return [{ kind: "wait", summary: `waiting for the service to drain: ${named.runningCount} running${was}` }];
     }
     // Forced, so that one call does it all. Scaling to 0 first would leave no tasks behind a delete that fails or is killed.
     const step: Step = { action: "delete", target, force: true, desiredCount: named.desiredCount };

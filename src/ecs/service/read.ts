@@ -4,10 +4,10 @@ import { mix } from "../../reconcile/compare";
 import type { Reading } from "../../reconcile/resource";
 import { familyOf, isBareFamily, serviceArn, shortName } from "../names";
 import { fromTagList, pruned } from "../plain";
-import type { Args } from "./args";
-import { keepsAdoptedCount } from "./capacity";
+import { controllerOf, type Args } from "./args";
+import { isMidScaling, keepsAdoptedCount, keepsScaledCount } from "./capacity";
 import { readFields, UPDATABLE } from "./fields";
-import { isMarkedBy, isMidScaling } from "./state";
+import { isMarkedBy } from "./state";
 import type { Goal, Seen, State } from "./types";
 
 /** The arguments that take effect through UpdateService. */
@@ -21,10 +21,10 @@ export function read(goal: Goal, state: State, seen: Seen): Reading<Args> {
   const shown = service && (watch || !reply) ? service : reply;
   return {
     id,
-    args: seen.isUnread ? goal.prior : service && readArgs(goal, state, service, seen.latestRevision),
+    args: seen.isUnread ? goal.prior : service && readArgs(goal, state, service, seen),
     outputs: { arn: id, triggers: {}, ...(shown && readOutputs(shown, goal.args)) },
     isOwn: service && isMarkedBy(goal, service),
-    unfinished: service && isMidScaling(goal, service) ? ["desiredCount"] : undefined,
+    unfinished: isMidScaling(goal, seen) ? ["desiredCount"] : undefined,
   };
 }
 
@@ -39,11 +39,13 @@ function futureId({ account, region, args: { cluster, name }, unknown }: Goal): 
   return account ? serviceArn(region, account, cluster, name!) : `${shortName(cluster)}/${name}`;
 }
 
-function readArgs(goal: Goal, state: State, service: Service, latestRevision = service.taskDefinition): Args {
+function readArgs(goal: Goal, state: State, service: Service, seen: Seen): Args {
+  const { latestRevision = service.taskDefinition } = seen;
   const { args, changed, prior, tagPolicy } = goal;
   const live = { ...args, ...readFields(service, args), ...readTags(tagPolicy, fromTagList(service.tags), args) };
 
-  const runsLatest = service.taskDefinition === latestRevision;
+  // Another controller chooses among the revisions itself.
+  const runsLatest = service.taskDefinition === latestRevision || controllerOf(args) !== "ECS";
   if (
     isBareFamily(args.taskDefinition) &&
     runsLatest &&
@@ -51,7 +53,7 @@ function readArgs(goal: Goal, state: State, service: Service, latestRevision = s
   ) {
     live.taskDefinition = args.taskDefinition;
   }
-  if (keepsAdoptedCount(goal, state, service)) live.desiredCount = args.desiredCount;
+  if (keepsAdoptedCount(goal, state, service) || keepsScaledCount(goal, seen)) live.desiredCount = args.desiredCount;
   // Until ECS has taken the update, state keeps what it had. A change that was refused is then one that was never made.
   const isWriting = prior && state.progress && !state.progress.hasWritten;
   return mix(live, prior, isWriting ? SENT.filter((name) => changed.has(name)) : []);

@@ -28,12 +28,6 @@ export function refusals(
         `With the ${controllerOf(args)} controller, ECS does not let an update change ${controlled.join(" or ")}.`,
         `Deploy such changes through the controller, and set \`ignoreChanges: ${JSON.stringify(controlled)}\`.`,
       ),
-    known.includes("loadBalancers") &&
-      hasOwnRole(prior) &&
-      refusal(
-        "ECS does not let an update change the `loadBalancers` of a service that has its own `iamRole`.",
-        "Put them back, or replace the service by giving it another `name`.",
-      ),
     known.includes("deploymentMaximumPercent") &&
       args.deploymentMaximumPercent <= 100 &&
       keepsRebalancing &&
@@ -50,6 +44,17 @@ export function refusals(
       ),
     service && otherLaunchType(goal, service),
   );
+}
+
+/** An update may change the load balancers in any way, since ECS then swaps the role for its service-linked one. */
+export function refusalsOfCreate({ args, unknown }: Goal): Plan<never> {
+  const { length } = args.loadBalancers ?? [];
+  if (!hasOwnRole(args) || unknown.has("loadBalancers") || length === 1) return [];
+  const reason =
+    length === 0
+      ? "serves only to reach `loadBalancers`, and there are none"
+      : "cannot be used with several `loadBalancers`: ECS uses its service-linked role for such a service";
+  return [refusal(`\`iamRole\` ${reason}.`, "Remove `iamRole`.")];
 }
 
 /** What ECS has accepted, and yet not done. */

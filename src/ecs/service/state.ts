@@ -4,10 +4,11 @@ import { taggedAfter } from "../../aws/tags";
 import { mayHaveLanded, type Event, type Result } from "../../reconcile/resource";
 import { afterSeeing, afterStep, afterSuccess, afterWrite } from "../deployment/state";
 import type { History, Terms } from "../deployment/types";
-import { shortName } from "../names";
+import { isServiceLinkedRole, shortName } from "../names";
 import { optionsOf } from "../options";
 import { fromTagList } from "../plain";
-import { isDaemon, type Args } from "./args";
+import { hasOwnRole, type Args } from "./args";
+import { isMidScaling } from "./capacity";
 import { DEPLOYED, matches, type FieldName } from "./fields";
 import type { Goal, Outcome, Seen, State, Step } from "./types";
 
@@ -68,21 +69,15 @@ export function isMarked(service: Service | undefined): service is Service {
   return MARKER_KEY in fromTagList(service?.tags);
 }
 
-/** A killed run may have set this count. Once state has it too, nothing else would show that its tasks never came. */
-export function isMidScaling({ args, changed, ignored }: Goal, service: Service): boolean {
-  const { desiredCount = 0, runningCount = 0 } = service;
-  const isProgramsCount = args.desiredCount !== undefined && !isDaemon(args) && !ignored.has("desiredCount");
-  const isUnderWay = desiredCount !== args.desiredCount && runningCount < desiredCount;
-  return changed.size === 0 && args.waitForSteadyState && isProgramsCount && isUnderWay;
-}
-
 function saw(goal: Goal, before: State, seen: Seen): State {
   const { service, latestRevision = before.progress?.latestRevision } = seen;
   const state = withProgress(withHistory(before, afterSeeing(historyOf(before), seen)), { latestRevision });
-  if (!service || state.progress?.reply) return state;
+  if (!service) return state;
+  const roleSwapped = (hasOwnRole(goal.args) && isServiceLinkedRole(service.roleArn ?? "")) || undefined;
+  if (state.progress?.reply) return { ...state, roleSwapped };
   const fromZero = goal.args.desiredCount === 0 || state.rollout?.fromZero;
-  const rollout = isMidScaling(goal, service) ? { ...state.rollout, unsent: undefined, fromZero } : state.rollout;
-  return { ...state, ...identityOf(service), rollout };
+  const rollout = isMidScaling(goal, seen) ? { ...state.rollout, unsent: undefined, fromZero } : state.rollout;
+  return { ...state, ...identityOf(service), roleSwapped, rollout };
 }
 
 function did(goal: Goal, state: State, result: Result<Step, Outcome>): State {
@@ -94,10 +89,14 @@ function did(goal: Goal, state: State, result: Result<Step, Outcome>): State {
       const sent = withHistory(state, afterWrite(termsOf(goal), historyOf(state), { reply }));
       return reply
         ? withProgress({ ...sent, ...identityOf(reply) }, { isMarked: outcome?.isMarked })
-        : { ...sent, creating: true };
+        : {
+            ...sent,
+            creating: true,
+            replacedCount: step.args.desiredCount === goal.args.desiredCount ? undefined : step.args.desiredCount,
+          };
     }
     case "delete":
-      return withProgress(state, { isDeleted: outcome?.isDeleted });
+      return withProgress(state, { isDeleted: outcome?.isDeleted, deletedCount: step.desiredCount });
     case "tag":
       return mayHaveLanded(result) ? { ...state, tagged: taggedAfter(goal, state, step.tags) } : state;
     case "untag":
@@ -122,7 +121,12 @@ function noteIfAsDeclared(goal: Goal, state: State): State {
 
 /** What state says of the service once it is known to be the resource's. */
 function identityOf(service: Service): State {
-  return { arn: service.serviceArn, createdAt: service.createdAt?.getTime(), creating: undefined };
+  return {
+    arn: service.serviceArn,
+    createdAt: service.createdAt?.getTime(),
+    creating: undefined,
+    replacedCount: undefined,
+  };
 }
 
 function withProgress(state: State, learned: Partial<State["progress"]>): State {

@@ -14,6 +14,10 @@ export interface State extends TagState, Omit<Deployment.History, "pending"> {
   createdAt?: number;
   /** CreateService was sent, and it is not known whether it took effect. */
   creating?: true;
+  /** With `creating`: the desired count of the service that it replaces, which nothing else may know by now. */
+  replacedCount?: number;
+  /** The program gives a role of its own, and ECS has swapped that for the service-linked one. */
+  roleSwapped?: true;
   /** The launch type from before a move to capacity providers. ECS goes back to it when they are cleared. */
   launchType?: string;
   /** `History.pending`, under the name that it is stored by. */
@@ -23,6 +27,8 @@ export interface State extends TagState, Omit<Deployment.History, "pending"> {
     isMarked?: boolean;
     /** ECS has confirmed that the service is on its way out, or gone. */
     isDeleted?: boolean;
+    /** The desired count that the delete found. */
+    deletedCount?: number;
     latestRevision?: string;
   };
 }
@@ -38,6 +44,8 @@ export interface Seen extends Deployment.Seen {
   latestRevision?: string;
   /** In a replacement: the desired count of the service that is being replaced. */
   replacedCount?: number;
+  /** Where the count has drifted: whether Application Auto Scaling has the service as a target. */
+  scaling?: "automatic" | "manual" | "unknown";
 }
 
 export type Step =

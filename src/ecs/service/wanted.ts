@@ -16,7 +16,7 @@ export function wantedOf(goal: Goal, state: State, seen: Seen): Wanted & { field
   const { args, ignored, isCreate, unknown } = goal;
   const service = latestOf(historyOf(state), seen);
   const isInDoubt = isResumed(goal, state);
-  const fields = fieldsToSend(goal, state, service);
+  const fields = fieldsToSend(goal, state, service, seen.rolledBack !== undefined);
   const force = mustForce(goal, state, service, fields);
 
   // ECS starts a deployment for a field only if the service has another value.
@@ -26,14 +26,19 @@ export function wantedOf(goal: Goal, state: State, seen: Seen): Wanted & { field
   };
   const replacesPrimary = fields.some((name) => DEPLOYED.includes(name) && isBehind(name));
   const awaitsPrimary = args.waitForSteadyState && !ignored.has("taskDefinition") && !DEPLOYED.some(isBehind);
-  const update = fields.length > 0 || force ? updateOf(goal, fields, force, force || replacesPrimary) : undefined;
+  const update =
+    fields.length > 0 || force
+      ? updateOf(goal, { ...seen, service }, fields, force, force || replacesPrimary)
+      : undefined;
   const tasks = fields.includes("desiredCount") ? args.desiredCount : service?.desiredCount;
 
   return {
     ...termsOf(goal),
     fields,
     update,
-    isPrimary: controllerOf(args) === "ECS" && (awaitsPrimary || (isInDoubt && !replacesPrimary)),
+    isPrimary:
+      controllerOf(args) === "ECS" &&
+      (awaitsPrimary || ((isInDoubt || seen.rolledBack !== undefined) && !replacesPrimary)),
     // An adopted service may be in the middle of a rollout, such as that of the interrupted run that made it.
     isAsked: update !== undefined || isInDoubt || isCreate,
     isInDoubt,
@@ -63,21 +68,24 @@ function isResumed({ resumed }: Goal, state: State): boolean {
 }
 
 /** They follow from the program and from state: a read alone never adds one, since an autoscaler may own it. */
-function fieldsToSend(goal: Goal, state: State, service: Service | undefined): FieldName[] {
+function fieldsToSend(goal: Goal, state: State, service: Service | undefined, isUndone: boolean): FieldName[] {
   const { args, prior = args, changed, unknown } = goal;
   const fresh = differing(args, prior, UPDATABLE);
+  // State may have had the values before their deployment failed, as after a refresh, and then shows no change.
+  const mayBeRolledBack = isUndone || (isResumed(goal, state) && state.rollout?.asDeclared === true);
   return UPDATABLE.filter((name) => {
     if (unknown.has(name)) return true;
     if (name === "desiredCount" && (args.desiredCount === undefined || isDaemon(args))) return false;
-    if (!changed.has(name)) return wasTakenAway(goal, state, service, name);
+    if (!changed.has(name)) return mayBeRolledBack && wasTakenAway(goal, service, name);
+    // Another controller refuses even the value that the service has, which the program may only spell anew.
+    if (!controllerAllows(name, args) && DEPLOYED.includes(name) && service && matches(service, args, [name]))
+      return false;
     return fresh.includes(name) || (isResumed(goal, state) && isWorthResending(goal, service, name));
   });
 }
 
-/** State may have had the value before its deployment failed, as after a refresh, and then shows no change. */
-function wasTakenAway(goal: Goal, state: State, service: Service | undefined, name: FieldName): boolean {
-  if (!service || !isResumed(goal, state) || !state.rollout?.asDeclared) return false;
-  return deployedFields(goal).includes(name) && !matches(service, goal.args, [name]);
+function wasTakenAway(goal: Goal, service: Service | undefined, name: FieldName): boolean {
+  return service !== undefined && deployedFields(goal).includes(name) && !matches(service, goal.args, [name]);
 }
 
 /** After a write that may have landed, state can be wrong about a field. But ECS refuses some even when unchanged. */
@@ -85,7 +93,8 @@ function isWorthResending({ args }: Goal, service: Service | undefined, name: Fi
   if (!controllerAllows(name, args)) return false;
   const isShown = service !== undefined && matches(service, args, [name]);
   const isEmpty = pruned(args[name]) === undefined;
-  if (name === "loadBalancers" && hasOwnRole(args)) return false;
+  // Sending them makes ECS swap a role of the service's own.
+  if (name === "loadBalancers" && hasOwnRole(args)) return !isShown;
   // Sending them forces a deployment. Where the program leaves them to the cluster, no read shows that they are cleared.
   if (name === "capacityProviderStrategies") return !isShown || (isEmpty && !args.launchType && !isDaemon(args));
   return !(isEmpty && isShown);
@@ -105,16 +114,30 @@ function mustForce(goal: Goal, state: State, service: Service | undefined, field
   return !isUnderWay && (fields.length > 0 || isResumed(goal, state));
 }
 
-/** Its lines give no values, which may be secret. */
-function updateOf({ args, unknown }: Goal, fields: FieldName[], force: boolean, deploys: boolean): Update {
+/** Such as `, of web:2 in place of web:1`. */
+function changeOfRevision({ args, secret }: Goal, { service, latestRevision }: Seen): string {
+  const [to, from] = [latestRevision ?? args.taskDefinition, service?.taskDefinition].map((arn) =>
+    shortName(arn ?? ""),
+  );
+  return to && from && to !== from && !secret.has("taskDefinition") ? `, of ${to} in place of ${from}` : "";
+}
+
+/** Its lines give no other values, which may be secret. */
+function updateOf(goal: Goal, seen: Seen, fields: FieldName[], force: boolean, deploys: boolean): Update {
+  const { args, unknown } = goal;
   const quoted = (names: string[]): string => names.map((name) => `\`${name}\``).join(", ");
   const [known, open] = [fields.filter((name) => !unknown.has(name)), fields.filter((name) => unknown.has(name))];
   const alongside = sentAlongside(args, fields);
+  const revisions = known.includes("taskDefinition") ? changeOfRevision(goal, seen) : "";
   const shows = [
     known.length > 0 && `set ${quoted(known)}`,
     open.length > 0 && `set ${quoted(open)}, if the value that is not known yet turns out to differ`,
     alongside.length > 0 && `send the program's ${quoted(alongside)} along with that`,
-    deploys && `start a new deployment${known.length === 0 && open.length > 0 ? " in that case" : ""}`,
+    deploys && `start a new deployment${known.length === 0 && open.length > 0 ? " in that case" : revisions}`,
   ].filter((line) => line !== false);
-  return { change: { ...updateRequest(args, known), ...(force && { forceNewDeployment: true }) }, deploys, shows };
+  return {
+    change: { ...updateRequest(args, known, seen.service), ...(force && { forceNewDeployment: true }) },
+    deploys,
+    shows,
+  };
 }

@@ -70,7 +70,8 @@ async function plan(request: Request, id: string, olds: Partial<Inputs>): Promis
   const predecessor = { id, args: recorded.args, state: recorded.state };
 
   if (replaces.length > 0) {
-    const keepsName = !notes.getsNewName && (unknown.has("name") || !replaces.includes("name"));
+    const mayStay = (name = ""): boolean => unknown.has(name) || !replaces.includes(name);
+    const keepsName = !notes.getsNewName && mayStay("name") && mayStay(type.spec.schema.nameScope);
     const deleteBeforeReplace = (type.spec.schema.deleteBeforeReplace ?? false) && keepsName && moves.length === 0;
     if (isDeclared && isOurs(olds) && !deleteBeforeReplace && moves.length === 0) {
       notes.replaced = [...new Set([...(notes.replaced ?? []), id])];

@@ -42,7 +42,7 @@ function newerFormat(version: number): Error {
 }
 
 /** Services that neither `read` nor `delete` depends on. State from before they were called lacks their endpoints. */
-const ADDED_SERVICES = ["ecr", "elbv2", "iam", "logs", "secretsmanager", "ssm"];
+const ADDED_SERVICES = ["appautoscaling", "ecr", "elbv2", "iam", "logs", "secretsmanager", "ssm"];
 
 /** The provider's settings, without what only a newer release would have stored. */
 export function comparableSettings(settings: Inputs["__aws"]): Inputs["__aws"] {

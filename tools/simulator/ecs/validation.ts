@@ -68,7 +68,7 @@ export function checkSettings(world: World, settings: Settings, given: Settings,
       throw invalid(`The container ${containerName} does not exist in the task definition.`);
     }
   }
-  const needsLinkedRole = settings.networkConfiguration || (verb === "updated" && given.loadBalancers);
+  const needsLinkedRole = settings.networkConfiguration || settings.loadBalancers.length > 1;
   if (needsLinkedRole && lastPart(settings.roleArn) !== SERVICE_LINKED_ROLE) {
     throw invalid("You cannot specify an IAM role for services that require a service linked role.");
   }

@@ -42,8 +42,7 @@ function newService(world: World, cluster: Cluster, input: any, place: Place) {
   checkTagCount(tags.length);
   given.taskDefinition &&= resolveTaskDefinition(world, place, given.taskDefinition);
 
-  const roleName = role ?? `aws-service-role/ecs.amazonaws.com/${SERVICE_LINKED_ROLE}`;
-  const roleArn = role?.startsWith("arn:") ? role : `arn:${world.partition}:iam::${place.account}:role/${roleName}`;
+  const roleArn = roleArnOf(world, place, role);
   const settings = applied({ ...defaultSettings(given, cluster), roleArn }, given, false);
   checkSettings(world, settings, given, "created");
   checkReadiness(world, settings, given);
@@ -72,6 +71,8 @@ export function updateService(world: World, input: any, place: Place) {
     delete given.networkConfiguration;
 
   const settings = applied(old, given, readings.partialConfigurationResets);
+  // A role of the service's own gives way to the service-linked one.
+  if (given.loadBalancers) settings.roleArn = roleArnOf(world, place);
   if (!force && !isDeepStrictEqual(old.capacityProviderStrategy, settings.capacityProviderStrategy)) {
     throw invalid(
       "When switching from launch type to capacity provider strategy on an existing service, or making a change to a " +
@@ -125,6 +126,10 @@ export function findService(cluster: Cluster, nameOrArn: string) {
 function reply(world: World, service: EcsService, isWrite = true) {
   const { records, tags, ...view } = world.publish(service, isWrite);
   return { service: view };
+}
+
+function roleArnOf(world: World, place: Place, role = `aws-service-role/ecs.amazonaws.com/${SERVICE_LINKED_ROLE}`) {
+  return role.startsWith("arn:") ? role : `arn:${world.partition}:iam::${place.account}:role/${role}`;
 }
 
 function toMap(tags: { key: string; value: string }[]) {

@@ -9,6 +9,7 @@ const REGIONAL = [
   "identitystore",
   "sts",
   "ecs",
+  "application-autoscaling",
   "api.ecr",
   "elasticloadbalancing",
   "logs",

@@ -9,6 +9,7 @@ export type Target = readonly [key: EndpointKey, region: string];
 
 /** `id` names the service in environment variables and, in lower case, in a `[services]` section. */
 const SERVICES: Record<EndpointKey, { id: string; title: string }> = {
+  appautoscaling: { id: "APPLICATION_AUTO_SCALING", title: "Application Auto Scaling" },
   ecr: { id: "ECR", title: "ECR" },
   ecs: { id: "ECS", title: "ECS" },
   elbv2: { id: "ELASTIC_LOAD_BALANCING_V2", title: "Elastic Load Balancing" },

@@ -31,6 +31,7 @@ export function partitionOf(region: string): Partition {
 const REGION = /^(?!fips-)[a-z]+(-[a-z]+)+-\d+$/;
 
 const PREFIXES: Record<EndpointKey, string> = {
+  appautoscaling: "application-autoscaling",
   ecr: "ecr",
   ecs: "ecs",
   elbv2: "elasticloadbalancing",

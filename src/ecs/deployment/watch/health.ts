@@ -6,15 +6,15 @@ import { describeTaskDefinition, describeTasks, listTasks } from "../../api/task
 import type { Target } from "../../services";
 
 /** What the health checks say of a deployment's tasks. The worst comes first, and `unchecked` means that there are none. */
-const HEALTH = ["unhealthy", "starting", "healthy", "unchecked"] as const;
+const HEALTH = ["unhealthy", "starting", "unknown", "healthy", "unchecked"] as const;
 export type Health = (typeof HEALTH)[number];
 
 /** ECS does not say whether a rolling deployment's tasks are healthy, so this asks the checks that ECS goes by. */
 export async function readHealth(aws: Aws, { cluster }: Target, service: Service, ours: Deployment): Promise<Health> {
   const brief = aws.withTimeout(10 * SECOND);
-  const { desiredCount = 0, loadBalancers = [], vpcLatticeConfigurations = [] } = { ...ours, ...service };
+  const { desiredCount = 0, loadBalancers = [] } = service;
   // These have checks that the package does not read, so only ECS's verdict can tell.
-  if (vpcLatticeConfigurations.length > 0 || loadBalancers.some((each) => !each.targetGroupArn)) return "starting";
+  if (ours.vpcLatticeConfigurations?.length || loadBalancers.some((each) => !each.targetGroupArn)) return "unknown";
   const findings = await Promise.all([
     ofContainers(brief, cluster, ours, desiredCount),
     ...loadBalancers.map(({ targetGroupArn }) => ofTargets(brief, targetGroupArn!, desiredCount)),

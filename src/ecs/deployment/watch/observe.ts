@@ -8,7 +8,7 @@ import type { Target } from "../../services";
 import { readHealth } from "./health";
 import { recordOf } from "./records";
 import { shiftsTraffic, stageOf } from "./stages";
-import { oursIn, runsAlone, runsInFull, type Answer, type Evidence, type Watch } from "./watch";
+import { failedTasks, oursIn, runsAlone, runsInFull, type Answer, type Evidence, type Watch } from "./watch";
 
 /** Tasks cannot be listed for ten services at once, so they are read less and less often, within these bounds. */
 const TASKS_PAUSE = { shortest: 2 * SECOND, longest: 15 * SECOND };
@@ -69,7 +69,7 @@ function areTasksDue(watch: Watch, service: Service, now: number): boolean {
 function isHealthDue(watch: Watch, service: Service): boolean {
   const ours = oursIn(watch, service);
   if (ours?.status !== "PRIMARY" || !runsInFull(service, ours)) return false;
-  const isWanted = watch.limits.waitUntil === "healthy" || watch.isStuck === true;
+  const isWanted = watch.limits.waitUntil === "healthy" || failedTasks(watch).length > 0;
   return watch.isFromZero || (isWanted && ours.rolloutState === "IN_PROGRESS" && !shiftsTraffic(service));
 }
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { CreateServiceRequest, Service, UpdateServiceRequest } from "@aws-sdk/client-ecs";
+import type { CreateServiceRequest, DeploymentConfiguration, Service, UpdateServiceRequest } from "@aws-sdk/client-ecs";
 import { controllerOf, isDaemon, type Args } from "../args";
 import { familyOf, isBareFamily } from "../../names";
 import { pruned } from "../../plain";
@@ -77,8 +77,27 @@ export function createRequest(args: Args): CreateServiceRequest {
 }
 
 /** Without the members that say which service is meant. */
-export function updateRequest(args: Args, names: readonly FieldName[]): Omit<UpdateServiceRequest, "service"> {
-  return membersFor(args, [...names, ...sentAlongside(args, names)]);
+export function updateRequest(
+  args: Args,
+  names: readonly FieldName[],
+  live: Service = {},
+): Omit<UpdateServiceRequest, "service"> {
+  const members = membersFor(args, [...names, ...sentAlongside(args, names)]);
+  const { deploymentConfiguration: sent } = members;
+  return sent ? { ...members, deploymentConfiguration: withTuning(sent, live.deploymentConfiguration) } : members;
+}
+
+/** No argument names early success or a circuit breaker's tuning, so they are sent back as the service has them. */
+function withTuning(sent: DeploymentConfiguration, live: DeploymentConfiguration = {}): DeploymentConfiguration {
+  const { deploymentCircuitBreaker: given } = sent;
+  const { earlySuccessCriteria, deploymentCircuitBreaker: breaker } = live;
+  const isTuned = breaker?.thresholdConfiguration !== undefined || breaker?.resetOnHealthyTask !== undefined;
+  return {
+    // Only a rolling deployment can succeed early.
+    ...(earlySuccessCriteria && (sent.strategy ?? "ROLLING") === "ROLLING" && { earlySuccessCriteria }),
+    ...sent,
+    ...(isTuned && (given ?? breaker).enable && { deploymentCircuitBreaker: { ...breaker, ...given } }),
+  };
 }
 
 /** ECS may reset what a partial deployment configuration leaves out, so one change sends all that is declared of it. */

@@ -1,5 +1,5 @@
 import type { Tagged } from "../../../aws/tags";
-import { controllerOf, isDaemon, type Args } from "../args";
+import { controllerOf, hasOwnRole, isDaemon, type Args } from "../args";
 import { isServiceLinkedRole, shortName } from "../../names";
 import { asSet, pick } from "../../plain";
 import { deploymentStrategy } from "./deployment-strategy";
@@ -118,7 +118,9 @@ export const FIELDS: { [K in FieldName]: Field<Args[K]> } = {
 
   iamRole: {
     write: (role) => (role === "aws-service-role" ? {} : { role }),
-    read: (service) => service.roleArn,
+    // ECS swaps it for the service-linked role when the load balancers change, and nothing but a new service undoes that.
+    read: ({ roleArn }, declared) =>
+      hasOwnRole(declared) && isServiceLinkedRole(roleArn ?? "") ? declared.iamRole : roleArn,
     meaning: (value) => (value === undefined || isServiceLinkedRole(value) ? undefined : shortName(value)),
   },
 

@@ -16,6 +16,11 @@ export interface RolloutArgs extends DeploymentArgs, Pick<CommonArgs, "region"> 
   cluster?: pulumi.Input<string | undefined>;
   /** The revision that should run: its ARN, or `family:revision`. Give the one that the service is given. */
   taskDefinition: pulumi.Input<string>;
+  /**
+   * When these change, a new deployment of the revision has to succeed, as for a rotated secret. Give the service's own
+   * `triggers`. If the service starts no deployment, this resource does.
+   */
+  triggers?: pulumi.Input<Record<string, pulumi.Input<string>> | undefined>;
 }
 
 /** What `Rollout.get` may be told. */
@@ -31,6 +36,7 @@ const shape: Shape = {
     "rollbackOnFailure",
     "service",
     "taskDefinition",
+    "triggers",
     "verify",
     "waitUntil",
   ] satisfies (keyof Rollout)[],
@@ -64,6 +70,7 @@ export class Rollout extends ConvergingResource {
   public readonly service!: pulumi.Output<string>;
   /** The revision that runs. What depends on it waits for the rollout. */
   public readonly taskDefinition!: pulumi.Output<string>;
+  public readonly triggers!: pulumi.Output<Record<string, string> | undefined>;
   public readonly verify!: pulumi.Output<boolean | undefined>;
   public readonly waitUntil!: pulumi.Output<"complete" | "healthy" | undefined>;
 
