@@ -233,7 +233,7 @@ test.each([
 
 test.each([
   [false, /^$/],
-  [true, /container proxy: exit code 143[^]*If proxy only runs beside the work, give it `essential: false`/],
+  [true, /container proxy: exit code 143[^]*A sidecar that ECS ends after the work needs `essential: false`/],
 ])("a sidecar that ECS ends, with essential: %s", async (essential, errors) => {
   const { stack, migrate } = await start(
     {},
@@ -292,6 +292,7 @@ test.each([
     /failed: ResourceInitializationError[^]*execution role must be/,
   ],
   ["no capacity", {}, { create: 60_000 }, /Gave up after 1m.*RESOURCE:MEMORY[^]*The task has not run/],
+  ["no network interface", {}, { create: 60_000 }, /Gave up after 1m/],
   ["empty capacity provider", {}, { create: 60_000 }, /Gave up after 1m/],
 ])("%s is tried again for a while", async (tasks, more, timeouts, error) => {
   const { clock, ecs, stack, migrate, runs, taskDefinition } = await start({}, { tasks });
@@ -330,4 +331,170 @@ test.each([
   aws.faults.clear();
   await stack.deploy(migrate());
   expect(runs()).toBe(1);
+});
+
+describe.each(READINGS)("after an update that was killed, under the %s readings", (_, readings) => {
+  /** Leaves the second task running, and state with the first. */
+  async function killed() {
+    const world = await start(readings);
+    const { clock, stack, migrate, runs } = world;
+    await stack.deploy(migrate({ triggers: [1] }));
+    await clock.sleep(10_000);
+    for (let killAtCall = 2; runs() < 2; killAtCall++) await stack.up(migrate({ triggers: [2] }), { killAtCall });
+    return world;
+  }
+
+  test.each([0, 120_000, 600_000])("the run that comes %d ms later takes its task's success", async (ms) => {
+    const { clock, ecs, stack, migrate, runs } = await killed();
+    await clock.sleep(ms);
+    await stack.deploy(migrate({ triggers: [2] }));
+    expect([runs(), ecs.standaloneTasks()[1]!.hasStopped]).toEqual([2, true]);
+    await stack.deploy(migrate({ triggers: [1] }));
+    await stack.deploy(migrate({ triggers: [2] }));
+    expect(runs()).toBe(4);
+  });
+
+  test.each([0, 120_000])("other arguments, %d ms later, run after it", async (ms) => {
+    const { clock, ecs, stack, migrate, runs } = await killed();
+    await clock.sleep(ms);
+    await stack.deploy(migrate({ triggers: [3] }));
+    expect([runs(), ecs.standaloneTasks()[2]!.hasStopped]).toEqual([3, true]);
+  });
+
+  test("a task that has failed since is named, and run again", async () => {
+    const { clock, ecs, stack, migrate, runs } = await killed();
+    ecs.stopTaskByHand(143);
+    await clock.sleep(10_000);
+    expect((await stack.deploy(migrate({ triggers: [2] }))).warnings).toContain("failed: Task stopped by user");
+    expect(runs()).toBe(3);
+  });
+});
+
+test("an update starts its task without a wait", async () => {
+  const { clock, ecs, stack, migrate } = await start();
+  await stack.deploy(migrate());
+  const before = clock.now();
+  await stack.deploy(migrate({ triggers: [2] }));
+  expect(ecs.standaloneTasks()[1]!.createdAt - before).toBeLessThan(500);
+});
+
+test("one run is enough after a task whose reply was lost has failed", async () => {
+  const { aws, clock, ecs, stack, migrate, runs, taskDefinition } = await start({}, { tasks: "exits" });
+  aws.faults.add({ operation: "RunTask", kind: "empty" });
+  await stack.up(migrate());
+  await clock.sleep(120_000);
+  ecs.changeTaskDefinition(taskDefinition, { tasks: "healthy" });
+  expect((await stack.deploy(migrate())).warnings).toContain("exit code 1");
+  expect(runs()).toBe(2);
+});
+
+test("the cluster's first instance is waited for, but not for ever", async () => {
+  const { clock, ecs, stack, migrate, runs } = await start();
+  const cluster = ecs.addCluster("empty", { instances: 0 });
+  const program = (create: number) => migrate({ cluster, launchType: "EC2" }, { timeouts: { create } });
+  expect((await stack.up(program(20_000))).errors).toMatch(/instance to join the cluster[^]*set `launchType`/);
+  void clock.sleep(30_000).then(() => ecs.addInstance(cluster));
+  await stack.deploy(program(HOUR));
+  expect(runs()).toBe(1);
+});
+
+test("a bare family's new revision warns, and runs after a refresh, before the service gets it", async () => {
+  const { ecs, stack, args, migrate, runs } = await start();
+  const taskDefinition = "migrate";
+  const program = { ...migrate({ taskDefinition }), ...web({ ...args, taskDefinition }, { dependsOn: ["migrate"] }) };
+  await stack.deploy(program);
+  await stack.deploy(program, { refresh: true });
+  const newer = ecs.addTaskDefinition("migrate");
+  expect((await stack.deploy(program)).warnings).toContain("last ran migrate:1, and the latest revision is migrate:2");
+  expect(runs()).toBe(1);
+  await stack.deploy(program, { refresh: true });
+  await stack.deploy(program, { refresh: true });
+  expect([runs(), ecs.standaloneTasks()[1]!.definition.arn, ecs.running("web")[0]]).toEqual([2, newer, newer]);
+});
+
+test("an earlier run's task does not stand for a bare family's newer revision", async () => {
+  const { ecs, stack, migrate } = await start();
+  await stack.up(migrate({ taskDefinition: "migrate" }, { timeouts: { create: 20_000 } }));
+  ecs.addTaskDefinition("migrate");
+  await stack.deploy(migrate({ taskDefinition: "migrate" }));
+  expect(ecs.standaloneTasks().map(({ definition }) => definition.revision)).toEqual([1, 2]);
+});
+
+test('with runOn: "triggers", nothing else runs it, except a failure', async () => {
+  const { ecs, stack, migrate, runs } = await start();
+  const broken = ecs.addTaskDefinition("migrate", { tasks: "exits" });
+  const program = (schema: number, more = {}) => migrate({ runOn: "triggers", triggers: { schema }, ...more });
+  await stack.deploy(migrate({ triggers: { schema: 1 } }));
+  await stack.deploy(program(1, { taskDefinition: "migrate", networkConfiguration: { subnets: ["subnet-c"] } }));
+  await stack.deploy(program(1, { taskDefinition: "migrate" }), { refresh: true });
+  expect(runs()).toBe(1);
+  expect((await stack.up(program(2, { taskDefinition: broken }))).ok).toBe(false);
+  await stack.deploy(program(2));
+  expect(runs()).toBe(3);
+});
+
+test.each([
+  [{}, /\| waiting for a lock\n/],
+  [
+    { app: { lastStatus: "PENDING" }, init: { lastStatus: "STOPPED", exitCode: 3 } },
+    /Container app waits for init to reach SUCCESS, and that one has exited with 3\.\n.*container init: aws logs/,
+  ],
+  [{ init: { lastStatus: "STOPPED", exitCode: 0 } }, /init has exited with 0\. The task ends when app does/],
+])("the deadline shows what holds up a task whose containers are %j", async (running, holdUp) => {
+  const { aws, ecs, stack, migrate } = await start(
+    {},
+    {
+      ...{ runsMs: HOUR, logGroup: "/ecs/migrate", output: ["waiting for a lock"], containers: ["app", "init"] },
+      containerMembers: {
+        app: { dependsOn: [{ containerName: "init", condition: "SUCCESS" }] },
+        init: { essential: false },
+      },
+      containerStates: { running },
+    },
+  );
+  aws.logs.addGroup("/ecs/migrate");
+  aws.logs.emptyPages = 2;
+  // The second run has other arguments, and is held up by the task of the first.
+  for (const triggers of [[1], [2]]) {
+    const { errors } = await stack.up(
+      migrate({ triggers, logLines: 5 }, { timeouts: { create: 20_000, update: 20_000 } }),
+    );
+    expect(errors).toMatch(holdUp);
+    expect(errors).toContain(
+      `aws ecs stop-task --cluster main --task ${ecs.standaloneTasks()[0]!.id} --region us-east-1`,
+    );
+  }
+});
+
+test.each([1, 137])("work that exits with %d beside a log router is not called a sidecar", async (exitCode) => {
+  const { stack, migrate } = await start(
+    {},
+    {
+      containers: ["app", "router"],
+      containerMembers: { router: { firelensConfiguration: { type: "fluentbit" } } },
+      containerStates: { stopped: { app: { exitCode }, router: { exitCode: 0 } } },
+    },
+  );
+  const { errors } = await stack.up(migrate());
+  expect(errors).toContain(`container app: exit code ${exitCode}`);
+  expect(errors).not.toContain("essential: false");
+});
+
+test.each([
+  [undefined, true],
+  ["blocking", false],
+])("on EC2, a missing log group in the mode %s lets the task run: %s", async (mode, ok) => {
+  const logConfiguration = { logDriver: "awslogs", options: { "awslogs-group": "/ecs/absent", mode } };
+  const { stack, migrate, runs } = await start({}, { containerMembers: { app: { logConfiguration } } });
+  const { errors, warnings } = await stack.up(migrate({ launchType: "EC2" }));
+  expect(ok ? warnings : errors).toContain("log group /ecs/absent: it does not exist");
+  expect(runs()).toBe(Number(ok));
+});
+
+test("a secret's ARN that needs its suffix is told from a secret that does not exist", async () => {
+  const { aws, ecs, stack, migrate, taskDefinition } = await start();
+  const arn = aws.secrets.add("db-secret");
+  const secrets = [{ name: "DB", valueFrom: arn.slice(0, -7) }];
+  ecs.changeTaskDefinition(taskDefinition, { containerMembers: { app: { secrets } } });
+  expect((await stack.up(migrate())).errors).toMatch(new RegExp(`lacks its six-character suffix.* Use ${arn}`));
 });

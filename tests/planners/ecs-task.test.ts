@@ -37,7 +37,7 @@ const neverStarted = (stoppedReason: string, containers: Task["containers"] = []
 
 const unread: Seen = { at: 0 };
 const saw = (tasks: Seen["tasks"], at = 3000): Seen => ({ at, tasks });
-const ended = (launched: Task, at?: number): Seen => saw({ launched, essential: ["app"] }, at);
+const ended = (launched: Task, at?: number): Seen => saw({ launched, containers: [{ name: "app" }] }, at);
 
 /** The plan in a word for each entry. A step in brackets is held back until nothing else is left. */
 function outline(goal: Partial<Goal>, state: State, seen: Seen): string {
@@ -117,8 +117,8 @@ describe("RunTask", () => {
 
   test("that starts a task makes it the output, and the one to wait for", () => {
     const state = after({ outcome: { taskArn: "task/a" } });
-    expect(state).toEqual(following);
-    expect(read(GOAL, state)).toEqual({ id: "pulumi/m", args, outputs: { taskArn: "task/a" } });
+    expect(state).toMatchObject(following);
+    expect(read(GOAL, state, unread)).toEqual({ id: "pulumi/m", args, outputs: { taskArn: "task/a" } });
   });
 
   test("that finds no room is tried again", () => {

@@ -2,7 +2,8 @@ import type { ListTasksRequest, Task, TaskDefinition } from "@aws-sdk/client-ecs
 import type { Aws } from "../../aws/client/aws";
 import { required } from "../../aws/errors";
 import { Failure } from "../../reconcile/failure";
-import { shortName } from "../names";
+import { SECOND } from "../../reconcile/time/duration";
+import { isBareFamily, shortName } from "../names";
 
 const TASKS_PER_CALL = 100;
 
@@ -33,4 +34,14 @@ export async function describeTaskDefinition(aws: Aws, name: string | undefined)
   const { taskDefinition } = await aws.read("ecs", "DescribeTaskDefinition", { taskDefinition: name });
   const containers = required(taskDefinition?.containerDefinitions, "DescribeTaskDefinition", "containerDefinitions");
   return { ...taskDefinition, containerDefinitions: containers };
+}
+
+/** The ARN of a bare family's latest revision. A resource can do without it, as @pulumi/aws needs no permission for it. */
+export async function latestOfFamily(aws: Aws, taskDefinition: string | undefined): Promise<string | undefined> {
+  if (!isBareFamily(taskDefinition)) return undefined;
+  const answer = await aws
+    .withTimeout(10 * SECOND)
+    .read("ecs", "DescribeTaskDefinition", { taskDefinition })
+    .catch(() => undefined);
+  return answer?.taskDefinition?.taskDefinitionArn;
 }

@@ -75,6 +75,12 @@ const DELAYS: Delay[] = [
     hint: (_, { request }, region) => `Check that the cluster ${request.cluster} exists in ${region}.`,
   },
   {
+    applies: says(/^No Container Instances were found/),
+    waitingFor: "waiting for an instance to join the cluster",
+    allowance: () => LAG.firstInstance,
+    hint: () => "Check that the cluster has an instance. To run on Fargate, set `launchType`.",
+  },
+  {
     applies: says(/^TaskDefinition not found/),
     waitingFor: "waiting for the task definition to appear",
     allowance: () => LAG.ecsName,

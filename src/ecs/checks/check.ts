@@ -25,6 +25,11 @@ export function subjectOf(service: Service, taskDefinition: string): Subject {
   };
 }
 
+export function isOnFargate({ launchType, capacityProviders = [] }: Subject): boolean {
+  const places = [launchType, ...capacityProviders.map(({ capacityProvider }) => capacityProvider)];
+  return places.some((place) => place === "FARGATE" || place === "FARGATE_SPOT");
+}
+
 export type Outcome =
   | { status: "passed" }
   | { status: "skipped"; reason: string }

@@ -2,7 +2,7 @@ import type { ContainerDefinition, LoadBalancer } from "@aws-sdk/client-ecs";
 import { AwsError } from "../../aws/errors";
 import { describeTargetGroup, targetGroupName } from "../api/target-groups";
 import type { Definition } from "../api/tasks";
-import { failed, missing, PASSED, type Check, type Outcome, type Subject } from "./check";
+import { failed, isOnFargate, missing, PASSED, type Check, type Outcome, type Subject } from "./check";
 
 /** Whether the task definition fits what it is to be started with. */
 export function fitChecks(definition: Definition, subject: Subject): Check[] {
@@ -21,13 +21,8 @@ export function fitChecks(definition: Definition, subject: Subject): Check[] {
 }
 
 /** Only Fargate is judged. What instances can run depends on them, and `compatibilities` is no proof of it. */
-function launchTypeChecks(
-  { compatibilities = [] }: Definition,
-  { launchType, capacityProviders = [] }: Subject,
-): Check[] {
-  const places = [launchType, ...capacityProviders.map(({ capacityProvider }) => capacityProvider)];
-  if (compatibilities.length === 0 || !places.some((place) => place === "FARGATE" || place === "FARGATE_SPOT"))
-    return [];
+function launchTypeChecks({ compatibilities = [] }: Definition, subject: Subject): Check[] {
+  if (compatibilities.length === 0 || !isOnFargate(subject)) return [];
   const reason =
     `the task definition can run only on ${compatibilities.join(" or ")}. ` +
     'Give it `requiresCompatibilities: ["FARGATE"]` to learn what Fargate needs';

@@ -9,7 +9,7 @@ import { Printer } from "../../reconcile/print";
 import { count, firstFew } from "../../reconcile/text";
 import { describeTaskDefinition, type Definition } from "../api/tasks";
 import { shortName } from "../names";
-import { failed, missing, PASSED, skipped, type Check, type Outcome, type Subject } from "./check";
+import { failed, isOnFargate, missing, PASSED, skipped, type Check, type Outcome, type Subject } from "./check";
 import { fitChecks } from "./fit";
 import { imageChecks } from "./images";
 import { logGroupChecks } from "./log-groups";
@@ -67,16 +67,18 @@ async function runAll(aws: Aws, subject: Subject, patience: number): Promise<Res
         : failed(`it is ${status}, so ECS starts nothing new from it`);
     },
   });
-  const others = definition ? [...fitChecks(definition, subject), ...containerChecks(definition)] : [];
+  const others = definition ? [...fitChecks(definition, subject), ...containerChecks(definition, subject)] : [];
   return [first, ...(await Promise.all(others.map((check) => run(aws, patience, check))))];
 }
 
-/** What several containers share is checked once, and is optional only if none of them is essential. */
-function containerChecks({ containerDefinitions }: Definition): Check[] {
+/** What several containers share is checked once, and is optional only if it is for each of them. */
+function containerChecks({ containerDefinitions }: Definition, subject: Subject): Check[] {
   const checks = new Map<string, Check>();
   for (const container of containerDefinitions) {
-    for (const check of [...imageChecks(container), ...secretChecks(container), ...logGroupChecks(container)]) {
-      const isOptional = container.essential === false && (checks.get(check.name)?.isOptional ?? true);
+    const logGroups = logGroupChecks(container, isOnFargate(subject));
+    for (const check of [...imageChecks(container), ...secretChecks(container), ...logGroups]) {
+      const isOptional =
+        (container.essential === false || check.isOptional === true) && (checks.get(check.name)?.isOptional ?? true);
       checks.set(check.name, { ...check, isOptional });
     }
   }

@@ -25,9 +25,22 @@ function secretCheck(reference: string): Check {
 
 async function findSecret(aws: Aws, SecretId: string): Promise<Outcome> {
   const secret = await aws.read("secretsmanager", "DescribeSecret", { SecretId }).catch(absent);
-  if (!secret) return missing("it does not exist");
+  if (!secret) return explainAbsence(aws, SecretId);
   required(secret.ARN, "DescribeSecret", "ARN");
   return secret.DeletedDate ? failed("it is marked for deletion, so its value cannot be read") : PASSED;
+}
+
+/** An ARN may leave out its suffix, unless the secret's name ends in what looks like one. */
+async function explainAbsence(aws: Aws, arn: string): Promise<Outcome> {
+  const name = /:secret:(.+-[^-]{6})$/.exec(arn)?.[1];
+  // A policy that names the secrets may deny this look-up, and the first answer stands without it.
+  const named = name
+    ? await aws.read("secretsmanager", "DescribeSecret", { SecretId: name }).catch(() => undefined)
+    : undefined;
+  if (!named?.ARN?.startsWith(`${arn}-`)) return missing("it does not exist");
+  return failed(
+    `the ARN lacks its six-character suffix, which ECS needs for a name that ends like this. Use ${named.ARN}`,
+  );
 }
 
 function parameterCheck(reference: string): Check {

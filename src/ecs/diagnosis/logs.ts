@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import type { Container, ContainerDefinition, Task } from "@aws-sdk/client-ecs";
 import type { Aws } from "../../aws/client/aws";
 import { absent, required } from "../../aws/errors";
+import { Failure } from "../../reconcile/failure";
 import { SECOND } from "../../reconcile/time/duration";
 import { shortName } from "../names";
 import { unreadable } from "./lines";
@@ -9,6 +10,7 @@ import { unreadable } from "./lines";
 /** The awslogs driver sends its lines every five seconds, so the last of them can arrive after the task has stopped. */
 const DELIVERY = { tries: 4, pause: 2 * SECOND };
 const LONGEST_LINE = 4000;
+const MOST_PAGES = 25;
 
 interface Stream {
   group: string;
@@ -40,22 +42,31 @@ export async function explainLog(
   return [command, ...(await lastLines(aws, stream, logLines).then(shown, unreadable("It")))];
 }
 
-async function lastLines(aws: Aws, { group, name }: Stream, limit: number): Promise<string[]> {
-  const request = { logGroupName: group, logStreamName: name, limit, startFromHead: false };
+async function lastLines(aws: Aws, stream: Stream, limit: number): Promise<string[]> {
   for (let tries = 1; ; tries++) {
-    const answer = await aws
-      .withTimeout(5 * SECOND)
-      .read("logs", "GetLogEvents", request)
-      .catch(absent);
-    const events = answer ? required(answer.events, "GetLogEvents", "events") : [];
-    if (events.length > 0 || tries === DELIVERY.tries) {
-      return events
-        .flatMap(({ message = "" }) => message.trimEnd().split(/\r?\n/))
+    const messages = (await lastMessages(aws.withTimeout(5 * SECOND), stream, limit).catch(absent)) ?? [];
+    if (messages.length > 0 || tries === DELIVERY.tries) {
+      return messages
+        .flatMap((message) => message.trimEnd().split(/\r?\n/))
         .slice(-limit)
         .map(printable);
     }
     await aws.deadline.clock.sleep(DELIVERY.pause);
   }
+}
+
+/** A page may be short or empty although more comes before it. Only a token that repeats marks the stream's start. */
+async function lastMessages(aws: Aws, { group, name }: Stream, limit: number): Promise<string[]> {
+  const request = { logGroupName: group, logStreamName: name, limit, startFromHead: false };
+  const messages: string[] = [];
+  for (let pages = 0, nextToken: string | undefined; pages < MOST_PAGES; pages++) {
+    const { events, nextBackwardToken } = await aws.read("logs", "GetLogEvents", { ...request, nextToken });
+    messages.unshift(...required(events, "GetLogEvents", "events").map(({ message = "" }) => message));
+    if (messages.length >= limit || !nextBackwardToken || nextBackwardToken === nextToken) return messages;
+    nextToken = nextBackwardToken;
+  }
+  if (messages.length > 0) return messages;
+  throw new Failure(`Its last ${MOST_PAGES} pages hold no line.`);
 }
 
 /** A log's escape codes must not reach the terminal. A line is left out whole, since half a secret is not redacted. */

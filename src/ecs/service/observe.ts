@@ -1,11 +1,10 @@
 import type { Service } from "@aws-sdk/client-ecs";
 import type { Aws } from "../../aws/client/aws";
 import type { Reader } from "../../aws/client/reader";
-import { SECOND } from "../../reconcile/time/duration";
 import { describeService } from "../api/describe";
 import { observeDeployment, readForVerdict } from "../deployment/observe";
 import { ROUNDING } from "../deployment/state";
-import { isBareFamily } from "../names";
+import { latestOfFamily } from "../api/tasks";
 import { isActive } from "../services";
 import { countBeforeDelete, lookUpWithoutGoingBack } from "../api/deleted";
 import { matches } from "./fields";
@@ -60,14 +59,4 @@ async function countOfReplaced(goal: Goal, aws: Aws): Promise<number | undefined
   if (region !== goal.region || account !== (goal.account ?? account)) return old.desiredCount;
   const service = await describeService(aws, old.cluster, old.name!);
   return isActive(service) && service.serviceArn === predecessor.id ? service.desiredCount : old.desiredCount;
-}
-
-/** The resource can do without this look-up, which @pulumi/aws needs no permission for. */
-async function latestOfFamily(aws: Aws, taskDefinition: string | undefined): Promise<string | undefined> {
-  if (!isBareFamily(taskDefinition)) return undefined;
-  const answer = await aws
-    .withTimeout(10 * SECOND)
-    .read("ecs", "DescribeTaskDefinition", { taskDefinition })
-    .catch(() => undefined);
-  return answer?.taskDefinition?.taskDefinitionArn;
 }

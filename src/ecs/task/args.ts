@@ -54,7 +54,7 @@ const managedEbsVolume = block({
   volumeType: optional(text),
 });
 
-/** The arguments whose change runs the task again. */
+/** The arguments that describe a run. */
 const runFields = {
   ...placementFields,
   taskDefinition: text,
@@ -76,9 +76,19 @@ const runFields = {
   volumeConfigurations: list(block({ name: text, managedEbsVolume })).optional(),
 };
 
-export const schema = z.object({ ...runFields, ...launchOptions, tagsAll: tagFields.tagsAll });
+export const schema = z.object({
+  ...runFields,
+  ...launchOptions,
+  runOn: optional(oneOf("changes", "triggers")),
+  tagsAll: tagFields.tagsAll,
+});
 export type Args = z.output<typeof schema>;
 export const RUN_ARGUMENTS = Object.keys(runFields) as (keyof typeof runFields)[];
+
+/** The arguments whose change runs the task again. While `runOn` is not known, any of them may. */
+export function causesOfRun({ runOn }: Args): typeof RUN_ARGUMENTS {
+  return runOn === "triggers" ? ["triggers"] : RUN_ARGUMENTS;
+}
 
 /** An argument without what only spells it differently, since another spelling must not run a migration again. */
 export function meaningOf(name: keyof Args, value: unknown): unknown {

@@ -1,10 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { AwsResource } from "../../aws/resource";
 import { HOUR } from "../../reconcile/time/duration";
-import { explainTask } from "../diagnosis/tasks";
 import { shortName } from "../names";
-import { optionsOf } from "../options";
 import { conflicts, meaningOf, RUN_ARGUMENTS, schema } from "./args";
+import { diagnose } from "./diagnose";
 import { observe } from "./observe";
 import { plan } from "./plan";
 import { run } from "./run";
@@ -37,9 +36,5 @@ export const task: AwsResource<TaskTypes> = {
   run,
   record,
   read,
-  abilities: {
-    async diagnose(goal, { progress }, { tasks }, { aws }) {
-      return progress?.verdict && tasks?.launched ? explainTask(aws, tasks.launched, optionsOf(goal).logLines) : [];
-    },
-  },
+  abilities: { diagnose },
 };

@@ -2,8 +2,10 @@ import type { Task } from "@aws-sdk/client-ecs";
 import type { Aws } from "../../aws/client/aws";
 import type { Reader } from "../../aws/client/reader";
 import { AwsError } from "../../aws/errors";
-import { describeTaskDefinition, describeTasks, listTasks } from "../api/tasks";
+import { describeTaskDefinition, describeTasks, latestOfFamily, listTasks } from "../api/tasks";
 import { verify } from "../checks";
+import { familyOf } from "../names";
+import { causesOfRun, type Args } from "./args";
 import { isDue, type Goal, type Seen, type State } from "./state";
 import { subjectOf } from "./steps";
 import { hasStopped } from "./verdict";
@@ -18,10 +20,21 @@ const CHECKED = ["taskDefinition", "networkConfiguration"];
 export async function observe(goal: Goal, state: State, reader: Reader): Promise<Seen> {
   const { args, unknown } = goal;
   const at = reader.aws.deadline.clock.now();
-  if (!isDue(goal, state)) return { at };
-  if (state.progress) return { at, tasks: await readTasks(reader.aws, goal, state) };
+  if (!isDue(goal, state)) return { at, latestRevision: state.revision && (await latestToRun(reader.aws, goal)) };
+  if (state.progress) {
+    const tasks = await readTasks(reader.aws, goal, state);
+    const isJudgingEarlier = state.progress.isJoined && tasks?.containers;
+    return { at, tasks, latestRevision: isJudgingEarlier && (await latestToRun(reader.aws, goal)) };
+  }
   if (args.verify === false || CHECKED.some((name) => unknown.has(name))) return { at };
   return { at, forecast: await reader.toExplain((aws) => verify(aws, subjectOf(args), "warn")) };
+}
+
+/** The latest revision of a bare family, where a new one is a cause to run. */
+async function latestToRun(aws: Aws, { intent, args, ignored }: Goal): Promise<string | undefined> {
+  const isCause =
+    intent === "present" && causesOfRun(args).includes("taskDefinition") && !ignored.has("taskDefinition");
+  return isCause ? latestOfFamily(aws, args.taskDefinition) : undefined;
 }
 
 async function readTasks(aws: Aws, { args }: Goal, state: State): Promise<Seen["tasks"]> {
@@ -29,24 +42,26 @@ async function readTasks(aws: Aws, { args }: Goal, state: State): Promise<Seen["
   const { isFollowing, ruledOut = [] } = state.progress ?? {};
   const [launched] = taskArn ? await describeTasks(aws, cluster, [taskArn]).catch(unlessClusterIsGone) : [];
   if (launched && !hasStopped(launched)) return { launched };
-  if (isFollowing) return { launched, essential: launched && (await essentialContainers(aws, launched)) };
+  if (isFollowing) {
+    const definition = launched && (await describeTaskDefinition(aws, launched.taskDefinitionArn));
+    return { launched, containers: definition?.containerDefinitions };
+  }
   // A stale read can show a task as running after its end was seen.
   const known = new Set([...ruledOut, launched?.taskArn, state.taskArn]);
-  return { launched, listed: await tasksOfCluster(aws, args.cluster, known) };
-}
-
-async function essentialContainers(aws: Aws, { taskDefinitionArn }: Task): Promise<(string | undefined)[]> {
-  const { containerDefinitions } = await describeTaskDefinition(aws, taskDefinitionArn);
-  return containerDefinitions.filter(({ essential }) => essential !== false).map(({ name }) => name);
+  return { launched, listed: await tasksOfCluster(aws, args, known) };
 }
 
 /**
- * A killed run stores nothing, so its task is found by `startedBy`, which ListTasks can match only as a whole.
- * The family does not narrow the search, since it may have changed: awsx names one after each image.
+ * A killed run stores nothing, so its task is found by `startedBy`, which ListTasks can match only as a whole. A running
+ * one may be of any family, since awsx names one after each image. A stopped one matters only if it is of today's.
  */
-async function tasksOfCluster(aws: Aws, cluster: string, except: Set<string | undefined>): Promise<Task[]> {
-  const arns = await listTasks(aws, { cluster }).catch(unlessClusterIsGone);
-  const unseen = arns.filter((arn) => !except.has(arn));
+async function tasksOfCluster(aws: Aws, args: Args, except: Set<string | undefined>): Promise<Task[]> {
+  const { cluster, taskDefinition } = args;
+  // In this order, a task that stops between the two is in both.
+  const running = await listTasks(aws, { cluster }).catch(unlessClusterIsGone);
+  const filter = { cluster, family: familyOf(taskDefinition), desiredStatus: "STOPPED" } as const;
+  const stopped = await listTasks(aws, filter).catch(unlessClusterIsGone);
+  const unseen = [...new Set([...running, ...stopped])].filter((arn) => !except.has(arn));
   return describeTasks(aws, cluster, unseen);
 }
 

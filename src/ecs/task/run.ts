@@ -20,9 +20,9 @@ export async function run(step: Step, aws: Aws): Promise<Outcome> {
 }
 
 async function runTask(aws: Aws, step: Step & { action: "run" }): Promise<Outcome> {
-  const { iamPropagationTimeout } = step;
+  const { firstToken, iamPropagationTimeout } = step;
   const inDoubt = step.request.clientToken;
-  const request = { ...step.request, clientToken: inDoubt ?? randomUUID() };
+  const request = { ...step.request, clientToken: inDoubt ?? firstToken ?? randomUUID() };
   const delays = delaysOfWrite(aws, { request, iamPropagationTimeout });
   function waitOut(error: AwsError): ReturnType<typeof delays> {
     // ECS might answer a used token with the same refusal for ever. But one that may have started a task must stay.
@@ -33,7 +33,7 @@ async function runTask(aws: Aws, step: Step & { action: "run" }): Promise<Outcom
   try {
     return outcomeOf(await aws.write("ecs", "RunTask", request, { waitOut }));
   } catch (error) {
-    // The token has started a task with other default tags.
+    // The token has started a task with other arguments or default tags.
     if (AwsError.is(error, "ConflictException")) {
       const [taskArn] = (error.cause as { resourceIds?: string[] }).resourceIds ?? [];
       if (taskArn) return { taskArn };

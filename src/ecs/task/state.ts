@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
-import type { Task } from "@aws-sdk/client-ecs";
+import type { ContainerDefinition, Task } from "@aws-sdk/client-ecs";
 import type { AwsGoal } from "../../aws/resource";
 import type { Blocked, Remark } from "../../reconcile/plan";
 import type { Event, Reading, Result } from "../../reconcile/resource";
 import { causeOf } from "../diagnosis/tasks";
 import { optionsOf } from "../options";
-import { meaningOf, RUN_ARGUMENTS, type Args } from "./args";
+import { causesOfRun, meaningOf, type Args } from "./args";
 import { UnansweredLaunch, type Outcome, type Step } from "./steps";
 import { failureOf, hasStopped, isSetback } from "./verdict";
 
@@ -16,6 +16,9 @@ export type TaskTypes = { args: Args; state: State; seen: Seen; step: Step; outc
 export interface State {
   /** The latest task whose end was seen. */
   taskArn?: string;
+  /** When ECS made that task, in milliseconds, and the ARN of its task definition. */
+  createdAt?: number;
+  revision?: string;
   /** The task has to run, and has not succeeded yet. */
   isDue?: true;
   /** A task that was started, or may have been, and whose end has not been seen. */
@@ -39,10 +42,18 @@ interface Progress {
   since?: number;
   /** The ARNs of tasks that have ended or are not this resource's, and so need not be described again. */
   ruledOut?: string[];
+  /** The newest of this resource's ended tasks that came after `State.taskArn`. No run has stored its result. */
+  unseen?: Task;
+  /** The token for RunTask, while it is the one that a killed run from the same state would have sent. See `tokenAfter`. */
+  token?: string;
   /** What came of the checks, once they have run. */
   checks?: Remark[];
   /** It has started or joined the task of `launch`. That task's end is its verdict, and a read that misses it is stale. */
   isFollowing?: boolean;
+  /** An earlier run started that task. */
+  isJoined?: boolean;
+  /** Why an earlier run's task does not count. */
+  repeats?: string;
   /** Why the task did not start at the last try, for a cause that may pass. */
   setback?: string;
   /** The task that it followed has ended. */
@@ -55,11 +66,13 @@ export interface Seen {
   tasks?: {
     /** The task of `State.launch`, if ECS shows it. */
     launched?: Task;
-    /** The names of its essential containers, once a task that is being followed has stopped. */
-    essential?: (string | undefined)[];
-    /** The cluster's tasks, without those that were ruled out before. Absent if they were not listed. */
+    /** Its containers, once a task that is being followed has stopped. */
+    containers?: ContainerDefinition[];
+    /** The cluster's running tasks and the family's stopped ones, without those that were ruled out before. Absent if they were not listed. */
     listed?: Task[];
   };
+  /** Where the program gives a bare family: the ARN of its latest revision, if that could be found out. */
+  latestRevision?: string;
   /** What the checks say ahead of the run. */
   forecast?: Remark[];
 }
@@ -71,18 +84,42 @@ function prefixOf({ marker }: Goal): string {
 
 export function startedByOf(goal: Goal): string {
   const { args, marker } = goal;
-  const meaning = Object.fromEntries(RUN_ARGUMENTS.map((name) => [name, meaningOf(name, args[name])]));
+  const meaning = Object.fromEntries(causesOfRun(args).map((name) => [name, meaningOf(name, args[name])]));
   const hash = createHash("sha256").update(JSON.stringify([marker, meaning]));
   return prefixOf(goal) + hash.digest("hex").slice(0, 16);
 }
 
-export function isOwnAndRunning(goal: Goal, task: Task): boolean {
-  return !hasStopped(task) && (task.startedBy?.startsWith(prefixOf(goal)) ?? false);
+/**
+ * Every first try that starts from the same state sends the same token, whatever its arguments. If a killed run has
+ * used it, ECS answers with that run's task, so there is no need to wait for the list to show it. A create has no such
+ * token, since ECS would answer with the task of a deleted resource of the same name. Nor has a later try, since ECS
+ * might answer a used token with the same refusal.
+ */
+function tokenAfter({ taskArn, isDue }: State): string | undefined {
+  return taskArn && !isDue ? createHash("sha256").update(taskArn).digest("hex") : undefined;
 }
 
-export function isDue({ intent, isCreate, changed }: Goal, state: State): boolean {
+function isOwn(goal: Goal, task: Task): boolean {
+  return task.startedBy?.startsWith(prefixOf(goal)) ?? false;
+}
+
+function isOwnAndRunning(goal: Goal, task: Task): boolean {
+  return !hasStopped(task) && isOwn(goal, task);
+}
+
+/** The task that has to end before this run can start one, or have a verdict. */
+export function runningTask(goal: Goal, { launched, listed = [] }: Seen["tasks"] = {}): Task | undefined {
+  return launched && !hasStopped(launched) ? launched : listed.find((task) => isOwnAndRunning(goal, task));
+}
+
+/** The revision that the task last ran, if the program's bare family has a newer one. */
+export function outdatedRevision(goal: Goal, state: State, { latestRevision }: Seen): string | undefined {
+  return latestRevision && !isDue(goal, state) && state.revision !== latestRevision ? state.revision : undefined;
+}
+
+export function isDue({ intent, isCreate, changed, args }: Goal, state: State): boolean {
   if (intent !== "present") return false;
-  return state.isDue || isCreate || RUN_ARGUMENTS.some((name) => changed.has(name));
+  return state.isDue || isCreate || causesOfRun(args).some((name) => changed.has(name));
 }
 
 export function record(goal: Goal, state: State, event: Event<TaskTypes>): State {
@@ -90,21 +127,54 @@ export function record(goal: Goal, state: State, event: Event<TaskTypes>): State
   return event.kind === "saw" && isDue(goal, state) ? afterLook(goal, state, event.seen) : state;
 }
 
-function afterLook(goal: Goal, state: State, { at, tasks = {} }: Seen): State {
-  const { launched, essential = [], listed = [] } = tasks;
-  const { since = at, ruledOut = [], isFollowing } = state.progress ?? {};
+function afterLook(goal: Goal, state: State, seen: Seen): State {
+  const { launched, listed = [] } = seen.tasks ?? {};
+  const { since = seen.at, ruledOut = [], isFollowing, unseen } = state.progress ?? {};
   const ended = launched && hasStopped(launched) ? launched : undefined;
   const irrelevant = [ended, ...listed.filter((task) => !isOwnAndRunning(goal, task))];
   const arns = irrelevant.flatMap((task) => task?.taskArn ?? []);
-  const next = withProgress({ ...state, isDue: true }, { since, ruledOut: [...new Set([...ruledOut, ...arns])] });
-  if (!ended || !isFollowing) return next;
+  const later = listed.filter((task) => isOwn(goal, task) && Number(task.createdAt) > (state.createdAt ?? 0));
+  const token = state.progress ? state.progress.token : tokenAfter(state);
+  const next = withProgress(
+    { ...state, isDue: true },
+    {
+      since,
+      ruledOut: [...new Set([...ruledOut, ...arns])],
+      unseen: newestOf([...later.filter(hasStopped), ...(unseen ? [unseen] : [])]),
+      token: later.length > 0 ? undefined : token,
+    },
+  );
+  if (!launched || !isFollowing) return next;
 
-  const mayStillSpread = at - since < optionsOf(goal).iamPropagationTimeout;
-  if (isSetback(ended, mayStillSpread)) {
-    return withProgress({ ...next, launch: undefined }, { isFollowing: false, setback: causeOf(ended) });
+  // The token had started a task with other arguments.
+  const { startedBy = state.launch!.startedBy } = launched;
+  if (startedBy !== state.launch!.startedBy) {
+    return withProgress({ ...next, launch: { ...state.launch!, startedBy } }, { isFollowing: false });
   }
-  const failure = failureOf(ended, essential);
-  return { taskArn: ended.taskArn, isDue: failure && true, progress: { verdict: { failure } } };
+  return ended ? afterEnd(goal, next, seen, { isOldNews: ruledOut.includes(ended.taskArn!) }) : next;
+}
+
+/** `isOldNews` says that the task had ended before this operation followed it. */
+function afterEnd(goal: Goal, state: State, seen: Seen, { isOldNews }: { isOldNews: boolean }): State {
+  const { at, tasks, latestRevision } = seen;
+  const { since = at, isJoined } = state.progress!;
+  const task = tasks!.launched!;
+  if (isSetback(task, at - since < optionsOf(goal).iamPropagationTimeout)) {
+    return withProgress({ ...state, launch: undefined }, { isFollowing: false, setback: causeOf(task) });
+  }
+
+  const failure = failureOf(task, tasks!.containers ?? []);
+  const last = { taskArn: task.taskArn, createdAt: task.createdAt?.getTime(), revision: task.taskDefinitionArn };
+  const runAgain = (repeats: string): State =>
+    withProgress({ ...state, ...last, launch: undefined }, { isFollowing: false, repeats });
+  // The cause may have been fixed since, and this is the run that comes after the failure.
+  if (failure && isOldNews) return runAgain(`failed: ${causeOf(task)}`);
+  if (isJoined && latestRevision && latestRevision !== last.revision) return runAgain("was of an older revision");
+  return { ...last, isDue: failure && true, progress: { verdict: { failure } } };
+}
+
+function newestOf(tasks: Task[]): Task | undefined {
+  return tasks.toSorted((a, b) => Number(a.createdAt) - Number(b.createdAt)).at(-1);
 }
 
 function afterStep(state: State, { step, outcome, failure }: Result<Step, Outcome>): State {
@@ -116,18 +186,22 @@ function afterStep(state: State, { step, outcome, failure }: Result<Step, Outcom
   if (failure) return state;
   const { taskArn, unplaced } = outcome;
   const launch = taskArn === undefined ? undefined : { startedBy, cluster, taskArn };
-  return withProgress({ ...state, launch }, { isFollowing: launch !== undefined, setback: unplaced });
+  const learned = { isFollowing: launch !== undefined, isJoined: step.action === "join", setback: unplaced };
+  return withProgress({ ...state, launch }, { ...learned, unseen: undefined, token: undefined });
 }
 
 function withProgress(state: State, learned: Progress): State {
   return { ...state, progress: { ...state.progress, ...learned } };
 }
 
-export function read(goal: Goal, { launch, taskArn }: State): Reading<Args> {
+/** As for a service, a refresh records the revision that ran, so that the next `up` runs a bare family's newer one. */
+export function read(goal: Goal, state: State, seen: Seen): Reading<Args> {
+  const { launch, taskArn } = state;
+  const outdated = state.progress ? undefined : outdatedRevision(goal, state, seen);
   return {
     id: prefixOf(goal).slice(0, -1),
     // There is nothing to import or to look up.
-    args: goal.intent === "as found" ? undefined : goal.args,
+    args: goal.intent === "as found" ? undefined : { ...goal.args, ...(outdated && { taskDefinition: outdated }) },
     outputs: { taskArn: launch?.taskArn ?? taskArn },
   };
 }

@@ -9,8 +9,11 @@ type Request = RunTaskRequest & { cluster: string; startedBy: string };
 
 export type Step =
   | { action: "check"; subject: Subject }
-  /** The request has a `clientToken` only if an earlier one with that token may have started a task. */
-  | { action: "run"; request: Request; iamPropagationTimeout: number }
+  /**
+   * The request has a `clientToken` only if an earlier one with that token may have started a task. Otherwise it is sent
+   * with `firstToken` or a random one, until ECS refuses it.
+   */
+  | { action: "run"; request: Request; firstToken?: string; iamPropagationTimeout: number }
   /** Calls nothing. It makes an earlier run's task the one whose end decides this run. */
   | { action: "join"; taskArn: string; cluster: string; startedBy: string };
 

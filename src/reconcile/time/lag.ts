@@ -30,6 +30,8 @@ export const LAG = {
   taskList: 3 * SECOND,
   /** For a task that ECS has started to be found by its ARN. AWS advises allowing this long. */
   newTask: 5 * MINUTE,
+  /** For an instance that the same run may have launched to boot and join its cluster. */
+  firstInstance: 10 * MINUTE,
 
   /** For an ECS service that state or the program names, and for one that the same run may be making. */
   service: 15 * SECOND,

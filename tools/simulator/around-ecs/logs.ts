@@ -6,6 +6,8 @@ const PAGE_SIZE = 50;
 
 /** CloudWatch Logs. Its streams are what ECS's tasks have printed. */
 export class Logs extends JsonService {
+  /** How many empty pages come first when a stream is read from its end. */
+  emptyPages = 0;
   private readonly groups = new Set<string>();
 
   constructor(private readonly ecs: Ecs) {
@@ -27,11 +29,18 @@ export class Logs extends JsonService {
         nextToken: end < names.length ? String(end) : undefined,
       };
     },
-    GetLogEvents: ({ logGroupName, logStreamName, limit = 10_000, startFromHead = false }: any) => {
+    GetLogEvents: ({ logGroupName, logStreamName, limit = 10_000, startFromHead = false, nextToken }: any) => {
       const lines = this.ecs.printed(logGroupName, logStreamName);
       if (!lines) throw new AwsError("ResourceNotFoundException", "The specified log stream does not exist.");
-      const events = (startFromHead ? lines.slice(0, limit) : lines.slice(-limit)).map((message) => ({ message }));
-      return { events, nextForwardToken: "f/1", nextBackwardToken: "b/1" };
+      if (startFromHead) return page(lines, 0, limit);
+      const end = nextToken ? Number(nextToken.slice(2)) : lines.length + this.emptyPages;
+      return page(lines, end > lines.length ? end - 1 : Math.max(0, end - limit), end);
     },
   };
+}
+
+/** A position past the last line stands for a stretch of time in which nothing was printed. */
+function page(lines: string[], start: number, end: number) {
+  const events = lines.slice(start, end).map((message) => ({ message }));
+  return { events, nextForwardToken: `f/${end}`, nextBackwardToken: `b/${start}` };
 }

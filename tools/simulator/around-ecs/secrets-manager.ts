@@ -26,9 +26,9 @@ export class SecretsManager extends JsonService {
       if (id.startsWith("arn:") && id.split(":")[4] !== MANAGEMENT_ACCOUNT) {
         throw new AwsError("AccessDeniedException", "No resource-based policy allows secretsmanager:DescribeSecret");
       }
-      const name = [...this.secrets.keys()].find(
-        (each) => each === id || [id, `${id}-AbCdEf`].includes(this.arn(each)),
-      );
+      // An ARN that ends in a hyphen and six characters is taken to be complete.
+      const arn = /-[^-]{6}$/.test(id) ? id : `${id}-AbCdEf`;
+      const name = [...this.secrets.keys()].find((each) => each === id || this.arn(each) === arn);
       if (!name) throw new AwsError("ResourceNotFoundException", "Secrets Manager can't find the specified secret.");
       return { ARN: this.arn(name), Name: name, ...this.secrets.get(name) };
     },

@@ -64,6 +64,11 @@ export class Ecs {
     return arn;
   }
 
+  /** An instance joins the cluster. */
+  addInstance(arn: string) {
+    this.world.clusters.get(arn)!.instances++;
+  }
+
   removeCluster(arn: string) {
     this.world.clusters.delete(arn);
   }

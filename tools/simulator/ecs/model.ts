@@ -9,6 +9,7 @@ export type Behaviour =
   | "secret denied on EC2"
   | "missing secret on EC2"
   | "empty capacity provider"
+  | "no network interface"
   | "exits"
   | "out of memory"
   | "unhealthy"
@@ -31,6 +32,8 @@ export interface TaskDefinition {
   output?: string[];
   /** How long a task from RunTask runs. Unless `tasks` says otherwise, it then exits with 0. */
   runsMs?: number;
+  /** How DescribeTasks shows the containers of a task from RunTask, by name, where they differ from the usual. */
+  containerStates?: { running?: Record<string, object>; stopped?: Record<string, object> };
   /** More members for DescribeTaskDefinition, such as `networkMode`. It gives none that a test has not arranged. */
   members?: object;
   /** The same for containers, by name: `image`, `portMappings`, `secrets`, `essential`. */

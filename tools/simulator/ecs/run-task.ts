@@ -10,6 +10,8 @@ import type { Place, World } from "./world.js";
 
 /** How long ECS shows a stopped task, and remembers the token that started it. */
 const MEMORY = 3_600_000;
+/** From then on its last status is `DELETED`. */
+const DELETED_AFTER = 300_000;
 
 export function runTask(world: World, input: any, place: Place) {
   const { clientToken, ...request } = input;
@@ -40,6 +42,9 @@ export function runTask(world: World, input: any, place: Place) {
     if (definition.containers.includes(name)) continue;
     throw invalid(`Override for container named ${name} is not a container in the TaskDefinition.`);
   }
+  if (cluster.instances === 0 && (request.launchType ?? "EC2") === "EC2" && !request.capacityProviderStrategy) {
+    throw invalid("No Container Instances were found in your cluster.");
+  }
   if (definition.tasks === "no capacity") return { tasks: [], failures: [{ reason: "RESOURCE:MEMORY" }] };
 
   const stop = STOPS[definition.tasks] ?? exitWith(0);
@@ -69,5 +74,14 @@ export function stateAt(task: StandaloneTask, at: number): Task | undefined {
 
 export function standaloneView(cluster: Cluster, task: StandaloneTask, at: number) {
   const state = stateAt(task, at);
-  return state && taskView(cluster, task.request.group ?? `family:${task.definition.family}`, state);
+  if (!state) return undefined;
+  const { family, containerStates: { running, stopped } = {} } = task.definition;
+  const view = taskView(cluster, task.request.group ?? `family:${family}`, state);
+  const states = { PENDING: undefined, RUNNING: running, STOPPED: stopped }[state.status];
+  return {
+    ...view,
+    createdAt: new Date(task.createdAt),
+    lastStatus: at >= task.stopsAt + DELETED_AFTER ? "DELETED" : view.lastStatus,
+    containers: view.containers.map((each) => ({ ...each, lastStatus: state.status, ...states?.[each.name] })),
+  };
 }

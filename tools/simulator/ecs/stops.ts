@@ -34,6 +34,7 @@ export const STOPS: Partial<Record<Behaviour, Stop>> = {
     "Fetching secret data from SSM Parameter Store in us-east-1: invalid parameters: /web/token",
   ),
   "empty capacity provider": failedToStart("TaskFailedToStart: EMPTY CAPACITY PROVIDER"),
+  "no network interface": failedToStart("Timeout waiting for network interface provisioning to complete."),
   exits: exitWith(1),
   "out of memory": { ...exitWith(137), reason: "OutOfMemoryError: Container killed due to memory usage" },
   unhealthy: {

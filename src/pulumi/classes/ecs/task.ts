@@ -30,7 +30,7 @@ export interface TaskArgs
       | "platformVersion"
       | "tags"
     > {
-  /** Its ARN, its `family:revision`, or its family. A family means its latest revision, and a new one runs nothing. */
+  /** Its ARN, its `family:revision`, or its family. As for a service, a family's new revision counts after a refresh. */
   taskDefinition: Text;
   /**
    * The task group, for placement.
@@ -49,6 +49,12 @@ export interface TaskArgs
    * @default "NONE"
    */
   propagateTags?: Optional<string>;
+  /**
+   * With `"triggers"`, only a change of `triggers` runs the task again, so that a reverted image or a new subnet does not
+   * run an old migration. With `"changes"`, so does a change of any argument of `RunTask`.
+   * @default "changes"
+   */
+  runOn?: Optional<"changes" | "triggers">;
   /**
    * Any values whose change should run the task again.
    * @example triggers: { database: database.resourceId }
@@ -143,6 +149,7 @@ const shape: Shape = {
     "placementStrategies",
     "platformVersion",
     "propagateTags",
+    "runOn",
     "tags",
     "tagsAll",
     "taskArn",
@@ -159,7 +166,8 @@ const shape: Shape = {
  * after a failure the next `pulumi up` runs it again. At the timeout, one hour by default, the task is left running,
  * and the next `up` waits for the same task. A delete does nothing in AWS.
  *
- * A task whose end no run saw, as after a killed run, may run a second time, though never beside the first.
+ * After a killed run, the next one takes the result of its task. Only in a create, or once ECS has forgotten the task,
+ * does it run a second time, and never beside the first.
  *
  * @example
  * const migration = new ecs.Task("migrate", {
@@ -194,6 +202,7 @@ export class Task extends ConvergingResource {
   public readonly placementStrategies!: Recorded<"placementStrategies">;
   public readonly platformVersion!: Recorded<"platformVersion">;
   public readonly propagateTags!: Recorded<"propagateTags">;
+  public readonly runOn!: Recorded<"runOn">;
   public readonly tags!: Recorded<"tags">;
   public readonly taskDefinition!: Recorded<"taskDefinition">;
   public readonly triggers!: Recorded<"triggers">;
