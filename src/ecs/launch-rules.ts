@@ -23,6 +23,11 @@ export function launchRules(args: Placement, { unknown, strategies, mayBeExterna
   const isOnEc2 = args.launchType === "EC2" && !mayBeExternal;
   const lacksNetwork = !network && !unknown.has("networkConfiguration") && !mayBeExternal;
   return [
+    [
+      "launchType",
+      args.launchType === "MANAGED_INSTANCES",
+      "cannot be MANAGED_INSTANCES. Leave it out, and name the capacity provider in `capacityProviderStrategies`.",
+    ],
     ["launchType", !!args.launchType && providers.length > 0, "excludes `capacityProviderStrategies`."],
     [
       "capacityProviderStrategies",

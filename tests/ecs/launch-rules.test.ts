@@ -25,6 +25,7 @@ describe.each([
     [on({ capacityProvider: "a" }, { capacityProvider: "b" }), "a `weight` above 0"],
     [{ launchType: "EC2", platformVersion: "LATEST" }, "`platformVersion` cannot be used with the EC2"],
     [{ launchType: "EC2", networkConfiguration: { subnets: ["a"], assignPublicIp: true } }, "`assignPublicIp`"],
+    [{ launchType: "MANAGED_INSTANCES" }, "name the capacity provider in `capacityProviderStrategies`."],
     [{ launchType: "FARGATE" }, "`networkConfiguration` is required on Fargate."],
     [{ capacityProviderStrategies: [{ capacityProvider: "FARGATE_SPOT" }] }, "is required on Fargate."],
     [{ ...fargate, [strategies]: [{ type: "random" }] }, `\`${strategies}\` cannot be used on Fargate.`],

@@ -148,7 +148,7 @@ function afterLook(goal: Goal, state: State, seen: Seen): State {
 
   // The token had started a task with other arguments.
   const { startedBy = state.launch!.startedBy } = launched;
-  if (startedBy !== state.launch!.startedBy) {
+  if (!state.progress!.isJoined && startedBy !== state.launch!.startedBy) {
     return withProgress({ ...next, launch: { ...state.launch!, startedBy } }, { isFollowing: false });
   }
   return ended ? afterEnd(goal, next, seen, { isOldNews: ruledOut.includes(ended.taskArn!) }) : next;
