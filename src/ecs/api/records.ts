@@ -22,3 +22,11 @@ export async function describeRecord(
     .read("ecs", "DescribeServiceDeployments", { serviceDeploymentArns: [arn] });
   return answer.serviceDeployments?.[0];
 }
+
+/** The task definition of the service revision that a record names. */
+export async function taskDefinitionOf(aws: Aws, serviceRevisionArn: string): Promise<string | undefined> {
+  const { serviceRevisions } = await aws
+    .withTimeout(10 * SECOND)
+    .read("ecs", "DescribeServiceRevisions", { serviceRevisionArns: [serviceRevisionArn] });
+  return serviceRevisions?.[0]?.taskDefinition;
+}

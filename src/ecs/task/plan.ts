@@ -4,7 +4,16 @@ import { LAG } from "../../reconcile/time/lag";
 import { shortName } from "../names";
 import { optionsOf } from "../options";
 import { causesOfRun } from "./args";
-import { isDue, outdatedRevision, runningTask, startedByOf, type Goal, type Seen, type State } from "./state";
+import {
+  hasTodaysArguments,
+  isDue,
+  outdatedRevision,
+  runningTask,
+  startedByOf,
+  type Goal,
+  type Seen,
+  type State,
+} from "./state";
 import { requestFor, subjectOf, type Step } from "./steps";
 import { idOf } from "./verdict";
 
@@ -36,7 +45,7 @@ export function plan(goal: Goal, state: State, seen: Seen): Plan<Step> {
   if (recorded && launched) return planOf(steps(undefined, join(goal, recorded)));
   const earlier = runningTask(goal, seen.tasks);
   if (!earlier) return whenIdle(goal, state, seen);
-  if (earlier.startedBy === startedByOf(goal)) {
+  if (hasTodaysArguments(goal, earlier.startedBy)) {
     const found = info(`The task ${idOf(earlier)}, which an earlier run started, is still running.`);
     return planOf(found, steps(undefined, join(goal, earlier.taskArn!)));
   }
@@ -56,7 +65,7 @@ function newerRevision(goal: Goal, state: State, seen: Seen): Note | undefined {
 
 /** The ARN of the task that state knows of, if that has today's arguments. */
 function recordedTask(goal: Goal, { launch }: State): string | undefined {
-  return goal.unknown.size === 0 && launch?.startedBy === startedByOf(goal) ? launch.taskArn : undefined;
+  return goal.unknown.size === 0 && hasTodaysArguments(goal, launch?.startedBy) ? launch?.taskArn : undefined;
 }
 
 function untilEnd(task: Task): Wait {
@@ -78,7 +87,7 @@ function join(goal: Goal, taskArn: string): Planned<Step> {
 function whenIdle(goal: Goal, state: State, seen: Seen): Plan<Step> {
   const { since = seen.at, setback, unseen, token, repeats } = state.progress ?? {};
   const isSure = seen.tasks?.listed !== undefined && (token !== undefined || seen.at - since >= LAG.taskList);
-  const ended = isSure && unseen?.startedBy === startedByOf(goal) ? unseen : undefined;
+  const ended = isSure && hasTodaysArguments(goal, unseen?.startedBy) ? unseen : undefined;
   if (ended && state.createdAt !== undefined) {
     const found = info(`The task ${idOf(ended)}, which an earlier run started, has ended.`);
     return planOf(found, steps(undefined, join(goal, ended.taskArn!)));

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { ContainerDefinition, Task } from "@aws-sdk/client-ecs";
+import { markersOf, type Markers } from "../../aws/create-marker";
 import type { AwsGoal } from "../../aws/resource";
 import type { Blocked, Remark } from "../../reconcile/plan";
 import type { Event, Reading, Result } from "../../reconcile/resource";
@@ -78,7 +79,7 @@ export interface Seen {
 }
 
 /** What the `startedBy` of each of this resource's tasks begins with, in whichever run it was started. */
-function prefixOf({ marker }: Goal): string {
+function prefixOf({ marker }: Markers): string {
   return `pulumi/${marker}/`;
 }
 
@@ -87,6 +88,11 @@ export function startedByOf(goal: Goal): string {
   const meaning = Object.fromEntries(causesOfRun(args).map((name) => [name, meaningOf(name, args[name])]));
   const hash = createHash("sha256").update(JSON.stringify([marker, meaning]));
   return prefixOf(goal) + hash.digest("hex").slice(0, 16);
+}
+
+/** Whether this resource gave that `startedBy` to a task of today's arguments, under its present name or a former one. */
+export function hasTodaysArguments(goal: Goal, startedBy: string | undefined): boolean {
+  return markersOf(goal).some((marker) => startedBy === startedByOf({ ...goal, marker }));
 }
 
 /**
@@ -100,7 +106,7 @@ function tokenAfter({ taskArn, isDue }: State): string | undefined {
 }
 
 function isOwn(goal: Goal, task: Task): boolean {
-  return task.startedBy?.startsWith(prefixOf(goal)) ?? false;
+  return markersOf(goal).some((marker) => task.startedBy?.startsWith(prefixOf({ marker })));
 }
 
 function isOwnAndRunning(goal: Goal, task: Task): boolean {
@@ -148,7 +154,7 @@ function afterLook(goal: Goal, state: State, seen: Seen): State {
 
   // The token had started a task with other arguments.
   const { startedBy = state.launch!.startedBy } = launched;
-  if (!state.progress!.isJoined && startedBy !== state.launch!.startedBy) {
+  if (!hasTodaysArguments(goal, startedBy)) {
     return withProgress({ ...next, launch: { ...state.launch!, startedBy } }, { isFollowing: false });
   }
   return ended ? afterEnd(goal, next, seen, { isOldNews: ruledOut.includes(ended.taskArn!) }) : next;

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { Aws } from "../../aws/client/aws";
 import type { Connection } from "../../aws/client/cloud";
 import { Reader } from "../../aws/client/reader";
+import { markerFor } from "../../aws/create-marker";
 import type { AwsGoal, AwsSetting, AwsWorld } from "../../aws/resource";
 import type { Service } from "../../aws/services";
 import { withGuardsOf } from "../../aws/auth/intent";
@@ -10,6 +10,7 @@ import { parseDuration } from "../../reconcile/time/duration";
 import { Failure } from "../../reconcile/failure";
 import { Lifecycle, type Occasion } from "../../reconcile/lifecycle";
 import { ensure } from "../../reconcile/memo";
+import { withRightPlace } from "../../ssoadmin/api/instances";
 import type { Inputs, Meta } from "../format";
 import { holdsUnknown, withoutTrace } from "../engine-internals/protocol";
 import { secretKeys } from "../engine-internals/secrets";
@@ -113,7 +114,8 @@ export class Request {
       region,
       settings: run.current.stack ?? meta.settings,
       tagPolicy: inputs.__aws,
-      marker: createHash("sha256").update(meta.urn).digest("hex").slice(0, 32),
+      marker: markerFor(meta.urn),
+      formerMarkers: run.notesOn(this.urn).formerUrns?.map(markerFor),
     };
   }
 
@@ -172,7 +174,7 @@ export class Request {
     try {
       return await work();
     } catch (error) {
-      throw await this.worded(Failure.from(error));
+      throw await this.worded(await this.located(Failure.from(error)));
     } finally {
       await this.report.flush();
     }
@@ -200,6 +202,13 @@ export class Request {
     return this.meta.kind.split(":")[0] as Service;
   }
 
+  private async located(failure: Failure): Promise<Failure> {
+    const { connection, inputs } = this;
+    if (!connection || this.service !== "ssoadmin") return failure;
+    const arn = [inputs.permissionSetArn, inputs.instanceArn].find((each) => each && !holdsUnknown(each));
+    return withRightPlace(this.aws(connection), arn as string | undefined, failure);
+  }
+
   private async worded(failure: Failure): Promise<Error> {
     const [verb, standing] = ATTEMPTED[this.action];
     const known = Object.entries(this.inputs).filter(([, value]) => !holdsUnknown(value));
@@ -207,7 +216,7 @@ export class Request {
     const hint = failure.hint ?? "Fix the cause, then run the command again.";
     const cause = `${failure.message} ${hint}`.replace(/request [\w-]+/g, "");
     const first = ensure(this.run.causes, cause, () => this.meta.name);
-    const isRepeat = first !== this.meta.name && failure.message.includes("\n");
+    const isRepeat = first !== this.meta.name && (failure.isFatal || failure.message.includes("\n"));
     const lines = [
       `Could not ${verb} ${await this.label(Object.fromEntries(known))}.`,
       (isRepeat ? failure.message.split("\n")[0]! : failure.message).replace(/^/gm, "  "),
