@@ -24,7 +24,7 @@ export async function observe(goal: Goal, state: State, reader: Reader): Promise
   if (state.progress) {
     const tasks = await readTasks(reader.aws, goal, state);
     const isJudgingEarlier = state.progress.isJoined && tasks?.containers;
-    return { at, tasks, latestRevision: isJudgingEarlier && (await latestToRun(reader.aws, goal)) };
+    return { at, tasks, latestRevision: isJudgingEarlier ? await latestToRun(reader.aws, goal) : undefined };
   }
   if (args.verify === false || CHECKED.some((name) => unknown.has(name))) return { at };
   return { at, forecast: await reader.toExplain((aws) => verify(aws, subjectOf(args), "warn")) };
