@@ -105,6 +105,8 @@ export interface State {
   failure?: string;
   /** Outputs that still hold what was a secret argument, such as a description, which AWS cannot remove. */
   secret?: string[];
+  /** On a set, `inlinePolicy` if it has handed a secret one over. On its other resources, `name` if that is secret. */
+  secretOfSet?: string[];
   /** It came from `.get()`, and is never written. */
   external?: boolean;
 }

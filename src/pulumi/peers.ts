@@ -14,6 +14,8 @@ export interface Peer {
   name: string;
   /** Without the set's ARN. Left out if any is unknown, late, secret or ignored, and for the set, which comes first. */
   args?: Args;
+  /** For the set: the arguments that hold a secret. */
+  secret?: string[];
 }
 
 export interface Peers {

@@ -167,3 +167,10 @@ test("a loss in 3,000 accounts shows the first few and a count", () => {
     ` in ${sample}, where`,
   );
 });
+
+test("the removal of an account's last assignment waits for another resource to make a secret one", () => {
+  const secret = other("announced", { wants: "b1", goal: { secret: new Set(["principals"]) } });
+  const waiting = plan({ held: "a1", aws: "a1", others: [secret] });
+  expect([outline(waiting), stepsOf(waiting)[0]!.last]).toEqual([["remove a in 1", "wait: successor"], true]);
+  expect(outline(plan({ held: "a1", aws: "a1 b1", others: [secret] }))).toEqual(["remove a in 1"]);
+});

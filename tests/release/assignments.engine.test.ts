@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { projects } from "../support/engine";
 
 const start = projects();
@@ -54,4 +55,30 @@ test("grants preview by name beside an unknown, and an account that moves betwee
   );
   expect((await project.up().ok()).output).toContain(`- group Analysts (${analysts}) in lake`);
   expect(center.assignments("Team")).toEqual([]);
+});
+
+test("secrets: a set's name stays out of state and output, and a preview does not know `assignments`", async () => {
+  const { aws, project, program, organization } = await start();
+  const accountIds = organization.addAccounts(2);
+  const id = aws.directory.addGroup("Developers");
+  const declare = (ids: string[]) =>
+    program(`
+      const set = new ssoadmin.PermissionSet("set", { name: pulumi.secret("HushTeam") });
+      const permissionSetArn = set.arn;
+      new ssoadmin.AccountAssignment("single", {
+        permissionSetArn, principalType: "GROUP", principalId: "${id}", targetId: "${organization.managementAccountId}",
+      });
+      const bulk = new ssoadmin.AccountAssignments("bulk", {
+        permissionSetArn, principals: [{ type: "GROUP", id: "${id}" }], accountIds: pulumi.secret(${JSON.stringify(ids)}),
+      });
+      bulk.assignments.apply((grants) => console.log("known in", grants.flatMap((each) => each.accountIds).length));`);
+
+  declare(accountIds.slice(1));
+  const outputs = [(await project.up().ok()).output, readFileSync(project.stateFile, "utf8")];
+  expect((await project.preview("--expect-no-changes").ok()).output).toContain("known in 1");
+  declare(accountIds);
+  const { output } = await project.preview("--diff").ok();
+  expect(output).not.toContain("known in");
+  outputs.push(output, (await project.destroy().ok()).output);
+  expect(outputs.join().match(/.*HushTeam.*/g)).toBeNull();
 });

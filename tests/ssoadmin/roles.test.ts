@@ -176,6 +176,18 @@ describe.each(READINGS)("two resources on one set, under the %s readings", (_, r
     expect([holders(), keptRole()]).toEqual([[opsId], true]);
   });
 
+  test("if that secret one cannot go first, the run stops, and goes on as the error says", async () => {
+    const { stack, group, opsId, accounts, moving, after, to, holders, keptRole } = await arrange(1);
+    const winner = to([accounts[1], moving], { secret: ["principals"] });
+    const program: Program = { set: after.set, from: after.from, to: winner };
+    const { errors } = await stack.up(program);
+    expect(errors).toMatch(/only once another resource has made its secret one there[^]*`--target` for that other/);
+    expect([errors.includes(opsId), holders()]).toEqual([false, [group]]);
+    await stack.deploy(program, { target: "to" });
+    await stack.deploy(program);
+    expect([holders(), keptRole()]).toEqual([[opsId], true]);
+  });
+
   test("one waits for an offer that a slow plan holds up", async () => {
     const { stack, aws, center, before, after, accounts, holders, opsId } = await arrange(8);
     await stack.deploy({ set: before.set });

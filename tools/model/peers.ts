@@ -15,6 +15,7 @@ export function peersIn(program: Program, foreign: ReadonlySet<string>) {
           id: `peer ${name}`,
           kind,
           name,
+          secret: kind === "ssoadmin:PermissionSet" ? secret : undefined,
           args: shares ? resolve(given, (each) => (each as ForeignOutput).value) : undefined,
         },
         given,

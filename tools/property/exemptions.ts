@@ -58,7 +58,6 @@ const KNOWN_FAULTS = {
   healingSpreadsLostBoundary: "Healing pushes a set whose boundary was removed by hand",
   deletedWithAfterFailure: "After a failed run, a policy that `deletedWith` skipped stays on the set, in no state",
   roleLostBesideBrokenReference: "Changing a principal while dropping a broken reference deletes the role",
-  setSecretInOthersMessages: "Another resource prints a set's secret name or inline policy",
 };
 
 export const EXEMPTIONS = { Limits: LIMITS, Stops: STOPS, "Known faults": KNOWN_FAULTS };

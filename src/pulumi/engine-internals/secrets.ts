@@ -15,13 +15,18 @@ export function secretKeys({ __converge, __state }: Partial<Outputs>): string[] 
   return [...(__converge?.secret ?? []), ...(__converge?.secretOutputs ?? []), ...(__state?.secret ?? [])];
 }
 
-/** The keys that were secret in `olds` and are not in `inputs`, while their output is not what the program gives. */
-export function leftoverSecrets(olds: Partial<Inputs>, inputs: Inputs, outputs: Record<string, unknown>): string[] {
-  return secretKeys(olds).filter(
+/** Of `keys` and the secrets of `olds`: those that `inputs` do not mark, and whose output is not the program's. */
+export function leftoverSecrets(
+  keys: string[],
+  olds: Partial<Inputs>,
+  inputs: Inputs,
+  outputs: Record<string, unknown>,
+): string[] {
+  return [...new Set([...keys, ...secretKeys(olds)])].filter(
     (key) =>
       outputs[key] !== undefined &&
       !olds.__converge?.secretOutputs?.includes(key) &&
-      !inputs.__converge.secret?.includes(key) &&
+      !secretKeys(inputs).includes(key) &&
       !isDeepStrictEqual(outputs[key], inputs[key]),
   );
 }

@@ -52,10 +52,11 @@ export class SetMember implements Member {
   }
 
   /** Resolves when the resource may go to the engine: after `ready`, and after the limits of its set. */
-  async peers(ready: Promise<unknown>): Promise<string> {
+  async peers(ready: Promise<Pick<Peer, "secret">>): Promise<string> {
     await setImmediate();
     const constructed = [...this.all];
-    await ready;
+    const { secret } = await ready;
+    if (this.peer.kind === "ssoadmin:PermissionSet") this.peer.secret = secret;
     const awaited = [this, ...awaitedBy<SetMember>(this, this.all)];
     await within(
       WAIT_FOR_ARGUMENTS,

@@ -81,16 +81,18 @@ export function check(run: Run, olds: Partial<Inputs>, given: Inputs): Promise<d
     };
     const known = unknown.has("tagsAll") || holdsUnknown(news.__aws) ? args : withTagsToReach(type, news, args, olds);
     const checked: Inputs = { ...news, ...known, region: news.region ?? connection?.region, __converge };
-    if (type.spec.storesLabel) checked.resourceLabel = isNew ? await labelToStore(request, args) : olds.resourceLabel;
+    if (type.spec.storesLabel) checked.resourceLabel = await labelToStore(request, args, olds);
     if (meta.dryRun && made?.isRandom) checked.name = UNKNOWN;
     return { inputs: plain(meta.dryRun ? withUnknowns(request, checked, olds) : checked) };
   });
 }
 
 /** The role that previews may see other names than the one that deploys, which a saved plan would refuse. */
-async function labelToStore(request: Request, args: Args): Promise<string | undefined> {
-  if (request.meta.secret?.length) return undefined;
-  return request.meta.dryRun ? UNKNOWN : request.label(args);
+async function labelToStore(request: Request, args: Args, olds: Partial<Inputs>): Promise<string | undefined> {
+  const { meta, report } = request;
+  if (meta.secret?.length) return undefined;
+  if (Object.keys(olds).length > 0) return olds.resourceLabel && report.redact(olds.resourceLabel);
+  return meta.dryRun ? UNKNOWN : report.redact(await request.label(args));
 }
 
 /** The operation that creates the resource, or adopts what the `import` option names. */

@@ -101,7 +101,12 @@ async function plan(request: Request, id: string, olds: Partial<Inputs>): Promis
     await warnOfRestores(request, recorded, args, untold, previewed.overwritten);
     hasPlan = previewed.hasChanges;
   }
-  const mustStore = !isOurs(olds) || !isDeepStrictEqual(neededLater(olds), neededLater(inputs));
+  const mustStore =
+    !isOurs(olds) ||
+    !isDeepStrictEqual(neededLater(olds), neededLater(inputs)) ||
+    run.setSecrets
+      .toStore(inputs, olds, recorded.state, notes.peers)
+      .some((key) => !olds.__state.secretOfSet?.includes(key));
   return { changes: hasPlan || mustStore || changed.length > 0 || recorded.unfinished !== undefined };
 }
 

@@ -53,5 +53,7 @@ async function lookUp(request: Request, id: string): Promise<Result> {
   const found = await request.lookUp(connection, id, parseArguments(type, inputs).args).find();
   if (!found) throw new Failure(`Nothing has the ID ${id}`, { hint: "Check the ID, the account and the region." });
   refuseNamesake(id, found.id);
-  return { id: found.id, props: toOutputs(inputs, connection, found, { external: true }) };
+  const props = toOutputs(inputs, connection, found, { external: true });
+  request.run.setSecrets.learn(props);
+  return { id: found.id, props };
 }

@@ -11,12 +11,13 @@ import { Failure } from "../../reconcile/failure";
 import { Lifecycle, type Occasion } from "../../reconcile/lifecycle";
 import { ensure } from "../../reconcile/memo";
 import { withRightPlace } from "../../ssoadmin/api/instances";
+import { coordinatorOf } from "../../ssoadmin/provisioning/coordinator";
 import type { Inputs, Meta } from "../format";
 import { holdsUnknown, withoutTrace } from "../engine-internals/protocol";
 import { secretKeys } from "../engine-internals/secrets";
 import { partlyKnown } from "./inputs/arguments";
 import { resourceTypeOf, type AnyResource, type AnyTypes, type Args } from "./resource-types";
-import { redactor } from "./messages/redact";
+import { blankOut, redactor } from "./messages/redact";
 import { EngineReporter } from "./messages/reporter";
 import type { Run } from "./run";
 import { isOurs, type Recorded } from "./state";
@@ -63,7 +64,9 @@ export class Request {
   ) {
     this.meta = inputs.__converge;
     this.type = resourceTypeOf(this.meta.kind);
-    this.report = new EngineReporter(run, this.urn, redactor(inputs, olds));
+    run.setSecrets.learn(inputs, olds);
+    const redact = redactor(inputs, olds);
+    this.report = new EngineReporter(run, this.urn, (text) => this.secretSetNames.reduce(blankOut, redact(text)));
     // Some @pulumi/aws resources have a `timeouts` argument beside the `customTimeouts` option.
     const asArgument = (inputs.timeouts as Record<string, unknown> | undefined)?.[action];
     const allowed = this.meta.timeouts?.[action as keyof Meta["timeouts"]] ?? parseDuration(String(asArgument));
@@ -195,7 +198,25 @@ export class Request {
 
   /** The arguments that hold a secret, or did. */
   get secret(): Set<string> {
-    return new Set([this.inputs, this.olds].flatMap(secretKeys));
+    const { run, inputs, olds, urn } = this;
+    const secret = new Set([inputs, olds].flatMap(secretKeys));
+    // Until it has state, the policy that it finds may be the set's.
+    const isTakingOver = inputs.inlinePolicy !== undefined && ![inputs, olds].some(isOurs);
+    if (isTakingOver && run.setSecrets.isSecret("inlinePolicy", inputs.permissionSetArn, run.notesOn(urn).peers))
+      secret.add("inlinePolicy");
+    return secret;
+  }
+
+  /** The names of its set and of the one that it is leaving, where they are secret and may have been looked up. */
+  private get secretSetNames(): string[] {
+    const { run, inputs, olds, urn, connection } = this;
+    const { peers, predecessor } = run.notesOn(urn);
+    const isArnSecret = this.secret.has("permissionSetArn");
+    return [inputs, olds, predecessor?.args].flatMap((each) => {
+      const arn = each?.permissionSetArn as string | undefined;
+      if (!arn || !(isArnSecret || run.setSecrets.isSecret("name", arn, peers))) return [];
+      return run.setSecrets.nameOf(arn) ?? (connection && coordinatorOf(this.aws(connection), arn).name) ?? [];
+    });
   }
 
   private get service(): Service {

@@ -7,6 +7,7 @@ import type { Predecessor } from "../../reconcile/resource";
 import type { Outputs } from "../format";
 import type { Peers } from "../peers";
 import type { ReferenceHistory } from "./history";
+import { SetSecrets } from "./messages/set-secrets";
 import type { Args } from "./resource-types";
 import type { Log } from "../engine-internals/engine-log";
 
@@ -61,6 +62,7 @@ export class Run {
   readonly adoptedSets = new Map<string, string>();
   /** The logical name of the first resource that failed with each cause. Only that one prints a long cause in full. */
   readonly causes = new Map<string, string>();
+  readonly setSecrets = new SetSecrets();
   readonly said = new Set<string>();
   /** By ID and the URN in state. */
   readonly readings = new Map<string, Reading>();

@@ -32,7 +32,7 @@ export function toOutputs(
   inputs: Inputs,
   connection: Connection,
   stored: Stored<Args, object>,
-  { secret, external, drifted }: Pick<State, "secret" | "external" | "drifted"> = {},
+  { secret, secretOfSet, external, drifted }: Pick<State, "secret" | "secretOfSet" | "external" | "drifted"> = {},
 ): Outputs {
   const { __provider, __converge, __aws, adoptExisting } = inputs;
   const args = plain(stored.args);
@@ -45,6 +45,7 @@ export function toOutputs(
     unfinished: stored.unfinished,
     drifted: drifted?.length ? drifted : undefined,
     secret: secret?.length ? secret : undefined,
+    secretOfSet: secretOfSet?.length ? secretOfSet : undefined,
     external,
   };
   const own = { __provider, __converge: meta, __aws, __state: state };

@@ -97,9 +97,15 @@ async function write(
     return await request.answer(async () => {
       const connection = await request.connect();
       const store = (stored: Stored<Args, object>): Outputs => {
-        const secret = leftoverSecrets(olds, request.inputs, { ...stored.outputs, ...stored.args });
+        const secret = leftoverSecrets([...request.secret], olds, request.inputs, {
+          ...stored.outputs,
+          ...stored.args,
+        });
+        const secretOfSet = request.run.setSecrets.toStore(request.inputs, olds, stored.state, notes.peers);
         const drifted = request.drifted.filter((name) => stored.unfinished?.includes(name));
-        return toOutputs(request.inputs, connection, stored, { secret, drifted });
+        const outputs = toOutputs(request.inputs, connection, stored, { secret, secretOfSet, drifted });
+        request.run.setSecrets.learn(outputs);
+        return outputs;
       };
       const stored = await work(connection).catch((error: unknown) => {
         if (error instanceof PartialFailure) notes.saved = { id: error.stored.id, properties: store(error.stored) };

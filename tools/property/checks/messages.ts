@@ -39,7 +39,6 @@ export function* secretsStaySecret(run: Run) {
         if (urn !== keeper && !isOfSet) continue;
         const isStillSecret = run.program[urn]?.secrets?.includes(value);
         yield problem(`${urn} printed "${value}"`, {
-          setSecretInOthersMessages: urn !== keeper,
           unstoredByKill: !isStillSecret && run.earlier.some(({ result }) => result.killed),
         });
       }

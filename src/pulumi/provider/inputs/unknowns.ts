@@ -23,6 +23,8 @@ export function withUnknowns({ type, canConnect }: Request, checked: Inputs, old
     // An unknown would replace an object that exists, when all that is unknown may be the provider's role.
     result[name] ??= canConnect || Object.keys(olds).length === 0 ? UNKNOWN : olds[name];
   }
+  // The engine previews a write's outputs as its inputs, and these are only stand-ins.
+  for (const name of checked.__converge.derived ?? []) if (name in checked) result[name] = UNKNOWN;
   return result;
 }
 

@@ -22,11 +22,11 @@ export function redactor(...bags: Partial<Inputs>[]): (text: string) => string {
   };
 }
 
-function blankOut(text: string, secret: string): string {
+export function blankOut(text: string, secret: string): string {
   if (secret.length >= 6) return text.replaceAll(secret, "[secret]");
   // A short one would match inside other words, and garble the text.
   const literal = secret.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  return text.replace(new RegExp(`(?<![\\w/])${literal}(?!\\w)`, "g"), "[secret]");
+  return text.replace(new RegExp(`(?<![a-zA-Z\\d/])${literal}(?![a-zA-Z\\d])`, "g"), "[secret]");
 }
 
 function textsOf(argument: string, value: unknown): string[] {
