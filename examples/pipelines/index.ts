@@ -13,10 +13,15 @@ const investigate = new ssoadmin.PermissionSet("investigate", {
   name: "Investigate",
   instanceArn: instances.arns[0],
   managedPolicyArns: ["arn:aws:iam::aws:policy/ReadOnlyAccess"],
+  // The set owns each kind of policy that it names, so one that is added by hand is drift.
+  customerManagedPolicyReferences: [],
+  inlinePolicy: false,
+  permissionsBoundary: false,
 });
 
 new ssoadmin.AccountAssignments("investigate", {
   permissionSetArn: investigate.arn,
   principals: [{ type: "GROUP", id: onCall.groupId }],
   accountIds: new pulumi.Config().requireObject<string[]>("accountIds"),
+  exclusive: true,
 });

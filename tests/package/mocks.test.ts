@@ -72,3 +72,20 @@ describe.each([false, true])("when preview is %s", (preview) => {
     30_000,
   );
 });
+
+test.each([
+  ["aws", "us-east-1", ""],
+  ["aws", "eu-west-2", "eu-west-2/"],
+  ["aws-us-gov", "us-gov-west-1", "us-gov-west-1/"],
+])("in %s and %s, roleArnPattern matches the set's own role and no other", async (partition, region, folder) => {
+  const arn = permissionSetArn.replace("aws", partition);
+  const newResource = ({ inputs }) => ({ id: "id", state: { ...inputs, arn, region } });
+  await pulumi.runtime.setMocks({ newResource, call: () => ({}) }, "project", "stack", false);
+  const set = new ssoadmin.PermissionSet("dev", { name: "Dev" });
+  const pattern = String(await valueOf(set.roleArnPattern(pulumi.output("111122223333"))));
+
+  const arnLike = new RegExp(`^${pattern.replaceAll(".", "\\.").replaceAll("?", ".").replaceAll("*", ".*")}$`);
+  const path = `arn:${partition}:iam::111122223333:role/aws-reserved/sso.amazonaws.com/${folder}`;
+  const names = ["Dev", "Dev_Ops", "Dev_0123456789abcdef", "Developers", "X_AWSReservedSSO_Dev"];
+  expect(names.filter((name) => arnLike.test(`${path}AWSReservedSSO_${name}_0123456789abcdef`))).toEqual(["Dev"]);
+});

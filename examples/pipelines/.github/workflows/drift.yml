@@ -17,6 +17,8 @@ concurrency:
 env:
   STACK: production
   PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
+  # The names of the sets outside this stack that may make administrators, such as "AWSAdministratorAccess".
+  OTHER_ADMIN_SETS: "[]"
 
 jobs:
   drift:
@@ -60,6 +62,24 @@ jobs:
         with:
           name: stale-accounts
           path: stale-accounts.json
+      # A set that was made in the console is in no stack, so it is never drift. `--no` keeps npx from fetching a package.
+      - name: List administrators
+        id: admins
+        if: ${{ !cancelled() && steps.refresh.outcome != 'skipped' }}
+        shell: bash
+        run: |
+          npx --no pulumi-aws-converge access --admin --users --format json > administrators.json
+          pulumi stack export --stack "$STACK" | jq --exit-status \
+            --slurpfile rows administrators.json --argjson known "$OTHER_ADMIN_SETS" '
+            [.deployment.resources[]? | select(.type | endswith(":PermissionSet")) | select(.external | not)
+              | .outputs.arn] as $own
+            | [$rows[0][] | select(.permissionSetArn | IN($own[]) | not) | .permissionSetName] - $known | unique
+            | "Sets that make administrators and are not in the stack: \(.)", length == 0'
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() && steps.admins.outcome != 'skipped' }}
+        with:
+          name: administrators
+          path: administrators.json
       # A refresh reports drift only once, since it records what it saw. This fails until AWS matches the program.
       - name: Compare with the program
         run: pulumi preview --stack "$STACK" --expect-no-changes

@@ -1,4 +1,4 @@
-import type * as pulumi from "@pulumi/pulumi";
+import * as pulumi from "@pulumi/pulumi";
 import type * as upstream from "@pulumi/aws/ssoadmin/permissionSet";
 import {
   ConvergingResource,
@@ -95,6 +95,20 @@ export class PermissionSet extends ConvergingResource {
     this.isSetOf(this.arn);
     this.inlinePolicy = this.inlinePolicy.apply((policy) => policy || undefined);
     this.permissionsBoundary = this.permissionsBoundary.apply((boundary) => boundary || undefined);
+  }
+
+  /**
+   * The pattern of the set's role in an account, for an `ArnLike` condition on `aws:PrincipalArn` in a key, bucket or
+   * trust policy. It makes no call, matches no other set's role, and still matches if AWS makes the role anew.
+   * @example Condition: { ArnLike: { "aws:PrincipalArn": set.roleArnPattern("111122223333") } }
+   */
+  roleArnPattern(accountId: pulumi.Input<string>): pulumi.Output<string> {
+    return pulumi.all([this.arn, this.region, this.name, accountId]).apply(([arn, region, name, account]) => {
+      // AWS leaves that one region out of the path.
+      const path = `aws-reserved/sso.amazonaws.com${region === "us-east-1" ? "" : `/${region}`}`;
+      // With `*` for the suffix of 16 digits, the pattern of `Dev` would match the role of `Dev_Ops`.
+      return `arn:${arn.split(":")[1]}:iam::${account}:role/${path}/AWSReservedSSO_${name}_${"?".repeat(16)}`;
+    });
   }
 
   /** Reads an existing one without managing it. Its ID is `<arn>,<instanceArn>`. */
