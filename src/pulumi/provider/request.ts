@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { Aws } from "../../aws/client/aws";
 import type { Connection } from "../../aws/client/cloud";
 import { Reader } from "../../aws/client/reader";
+import { markerFor } from "../../aws/create-marker";
 import type { AwsGoal, AwsSetting, AwsWorld } from "../../aws/resource";
 import type { Service } from "../../aws/services";
 import { withGuardsOf } from "../../aws/auth/intent";
@@ -114,7 +114,8 @@ export class Request {
       region,
       settings: run.current.stack ?? meta.settings,
       tagPolicy: inputs.__aws,
-      marker: createHash("sha256").update(meta.urn).digest("hex").slice(0, 32),
+      marker: markerFor(meta.urn),
+      formerMarkers: run.notesOn(this.urn).formerUrns?.map(markerFor),
     };
   }
 
@@ -215,7 +216,7 @@ export class Request {
     const hint = failure.hint ?? "Fix the cause, then run the command again.";
     const cause = `${failure.message} ${hint}`.replace(/request [\w-]+/g, "");
     const first = ensure(this.run.causes, cause, () => this.meta.name);
-    const isRepeat = first !== this.meta.name && failure.message.includes("\n");
+    const isRepeat = first !== this.meta.name && (failure.isFatal || failure.message.includes("\n"));
     const lines = [
       `Could not ${verb} ${await this.label(Object.fromEntries(known))}.`,
       (isRepeat ? failure.message.split("\n")[0]! : failure.message).replace(/^/gm, "  "),
