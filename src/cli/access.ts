@@ -2,6 +2,7 @@ import type { NamedPrincipal } from "../identitystore/listings";
 import { principalKey } from "../identitystore/principals";
 import { ensure } from "../reconcile/memo";
 import { count } from "../reconcile/text";
+import { adminSets } from "./admins";
 import { readAccess, type Access, type Scope } from "./assignments";
 import { ACCOUNT_COLUMNS, SET_COLUMNS } from "./columns";
 import { chooseAccounts, choosePrincipals, chooseSets, type AccountFilters } from "./filters";
@@ -40,7 +41,7 @@ const COLUMNS: Column<Row>[] = [
   {
     key: "principalName",
     title: "PRINCIPAL",
-    value: ({ principal }) => principal.name,
+    value: ({ principal }) => principal.name || undefined,
     cell: ({ principal: { name = "(deleted)", status } }) => (status === "DISABLED" ? `${name} (disabled)` : name),
   },
   { key: "principalId", title: "PRINCIPAL ID", value: ({ principal }) => principal.principalId },
@@ -54,11 +55,18 @@ const VIA_COLUMNS: Column<Row>[] = [
 const STATUS_COLUMN: Column<Row> = { key: "principalStatus", value: ({ principal }) => principal.status };
 
 export async function access(inventory: Inventory, options: Options): Promise<{ output: Iterable<string> }> {
+  const setArns = await chooseSets(inventory, options.permissionSet);
   const scope: Scope = {
-    setArns: await chooseSets(inventory, options.permissionSet),
+    setArns: options.admin ? await adminSets(inventory, setArns) : setArns,
     accountIds: await chooseAccounts(inventory, options),
     exhaustive: options.exhaustive,
   };
+  const groups = options.users ? await inventory.principals("GROUP") : [];
+  if (!groups) {
+    inventory.terminal.warn(
+      "AWS does not list the members of an Active Directory's groups, so what a user has through groups is missing.",
+    );
+  }
   let everything: Access[] | undefined;
   const chosen =
     options.principal &&
@@ -68,12 +76,11 @@ export async function access(inventory: Inventory, options: Options): Promise<{ 
     }));
 
   const hasUser = chosen?.some(({ principalType }) => principalType === "USER");
-  const groups = hasUser && options.users ? await inventory.principals("GROUP") : [];
-  const principals = chosen && [...new Set([...chosen, ...groups])];
+  const principals = chosen && [...new Set([...chosen, ...(hasUser ? (groups ?? []) : [])])];
   const assigned = everything ?? (await readAccess(inventory, { ...scope, principals }));
   const isNeeded = isAmong(principals);
   const needed = assigned.filter(({ principal }) => isNeeded(principal));
-  const holders = await readHolders(inventory, needed, options.users, isAmong(chosen));
+  const holders = await readHolders(inventory, needed, !!options.users && !!groups, isAmong(chosen));
 
   if (hasUser && !options.users) {
     inventory.terminal.warn("This leaves out what a user has through groups. Add --users to see that too.");
@@ -88,7 +95,7 @@ export async function access(inventory: Inventory, options: Options): Promise<{ 
 async function readHolders(
   inventory: Inventory,
   assigned: Access[],
-  withMembers: boolean | undefined,
+  withMembers: boolean,
   isChosen: (principal: NamedPrincipal) => boolean,
 ): Promise<Map<NamedPrincipal, Holder[]>> {
   const principals = [...new Set(assigned.map(({ principal }) => principal))];

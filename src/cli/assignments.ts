@@ -85,7 +85,7 @@ async function byPrincipal(inventory: Inventory, roles: Role[], scope: Scope): P
   const { instance, terminal } = inventory;
   const principals = scope.principals ?? (await inventory.principals("GROUP", "USER"));
   let callsLeft = roles.length / 2;
-  if (principals.length > callsLeft) return undefined;
+  if (!principals || principals.length > callsLeft) return undefined;
   const spend = (): void => {
     if (--callsLeft < 0) throw new NotAttemptedError("The principals' own lists are too long.");
   };

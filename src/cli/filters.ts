@@ -2,7 +2,7 @@ import { closest } from "fastest-levenshtein";
 import type { NamedPrincipal } from "../identitystore/listings";
 import { Organization } from "../organizations/organization";
 import { NotFoundError } from "../reconcile/failure";
-import { PATTERN } from "../ssoadmin/model/fields";
+import { PATTERN } from "../ssoadmin/model/arns";
 import type { Inventory } from "./inventory";
 
 /* A filter's value that matches nothing is an error: an empty report would say that nobody has access. */
@@ -76,21 +76,23 @@ async function tagged(inventory: Inventory, wanted: Tag[], accountIds: string[])
   return accountIds.filter((_, at) => wanted.every(({ key }) => matches[at]!.some((found) => found.key === key)));
 }
 
-/** `assigned` are read only for an ID that the directory lacks, since assignments outlive their principal. */
+/** `assigned` are read only if the directory has no list, or lacks an ID: assignments outlive their principal. */
 export async function choosePrincipals(
   inventory: Inventory,
   values: string[],
   assigned: () => Promise<NamedPrincipal[]>,
 ): Promise<NamedPrincipal[]> {
   const listed = await inventory.principals("GROUP", "USER");
+  const knownAs = ({ name, principalId, emails = [] }: NamedPrincipal): Known => ({
+    names: [name, ...emails],
+    ids: [principalId],
+  });
+  if (!listed) return choose("directly assigned group or user", values, [...new Set(await assigned())], knownAs);
   const isUnlistedId = (value: string): boolean =>
     new RegExp(`^${PATTERN.principalId}$`).test(value) &&
     !listed.some((each) => fold(each.principalId) === fold(value));
   const deleted = values.some(isUnlistedId) ? (await assigned()).filter(({ name }) => name === undefined) : [];
-  return choose("group or user", values, [...listed, ...deleted], ({ name, principalId, emails = [] }) => ({
-    names: [name, ...emails],
-    ids: [principalId],
-  }));
+  return choose("group or user", values, [...listed, ...deleted], knownAs);
 }
 
 /** All that go by one of the values. */

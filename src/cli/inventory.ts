@@ -148,11 +148,10 @@ export class Inventory {
     });
   }
 
-  /** All that the directory has of these types. */
-  async principals(...types: PrincipalType[]): Promise<NamedPrincipal[]> {
+  /** All that the directory has of these types. AWS does not list those of an Active Directory. */
+  async principals(...types: PrincipalType[]): Promise<NamedPrincipal[] | undefined> {
     const all = await Promise.all(types.map((type) => this.directory(type)));
-    if (all.includes(undefined)) throw new Failure("AWS does not list the users and groups of an Active Directory.");
-    return all.flatMap((byKey) => [...byKey!.values()]);
+    return all.every((byKey) => !!byKey) ? all.flatMap((byKey) => [...byKey.values()]) : undefined;
   }
 
   async principal({ principalType, principalId }: Principal): Promise<NamedPrincipal> {
@@ -166,6 +165,7 @@ export class Inventory {
   async members({ principalType, principalId, name }: NamedPrincipal): Promise<NamedPrincipal[]> {
     if (principalType !== "GROUP" || name === undefined) return [];
     const users = await listMembers(this.aws, this.instance.identityStoreId, principalId);
+    if (!users) this.terminal.warn(`AWS does not list the members of ${name || principalId}.`);
     return Promise.all((users ?? []).map((user) => this.principal(user)));
   }
 

@@ -4,8 +4,8 @@ import { Directory } from "../identitystore/principals";
 import { SECOND } from "../reconcile/time/duration";
 import { printable } from "../reconcile/text";
 import { identityStoreOf, onlyInstance } from "./api/instances";
+import { PATTERN } from "./model/arns";
 import type { Principal } from "./model/assignment";
-import { PATTERN } from "./model/fields";
 
 const PRINCIPAL_ID = new RegExp(`^${PATTERN.principalId}$`);
 

@@ -222,3 +222,57 @@ describe("in a large organization", () => {
     expect(world.aws.callsTo("ListAccountAssignmentsForPrincipal").length).toBeLessThanOrEqual(227 / 2);
   });
 });
+
+test("--admin finds AdministratorAccess and an inline `*`, and names what it could not read", async () => {
+  const world = await start();
+  const { center, organization, accounts, people } = world;
+  const inline = (Effect: string, Action: string, Resource: string) => ({
+    inlinePolicy: JSON.stringify({ Statement: { Effect, Action, Resource } }),
+  });
+  organization.createPolicy([accounts.dev], "team");
+  const customerManagedPolicyReferences = [{ name: "team", path: "/" }];
+  const sets = {
+    Managed: { managedPolicyArns: ["arn:aws:iam::aws:policy/AdministratorAccess"], customerManagedPolicyReferences },
+    Inline: inline("Allow", "*", "*"),
+    Denied: inline("Deny", "*", "*"),
+    Storage: inline("Allow", "s3:*", "*"),
+    Unread: { customerManagedPolicyReferences },
+  };
+  for (const [name, fields] of Object.entries(sets)) {
+    center.assign(center.createSet(name, fields), accounts.dev, people.auditors);
+  }
+  expect(await brief(world, "--admin", "--users")).toEqual([
+    "payments-dev Inline ada Auditors",
+    "payments-dev Managed ada Auditors",
+  ]);
+  expect((await world.run("access", "--admin")).stderr.match(/^warning.*/gm)).toEqual([
+    expect.stringMatching(/Unread .* could make an administrator: .* not read \(\/team\)/),
+  ]);
+});
+
+test("with Active Directory it has every assignment, and says that members are missing", async () => {
+  const world = await start();
+  const { aws, directory, people, run } = world;
+  directory.source = "Active Directory";
+  expect(await brief(world, "--principal", "dev*", "--principal", people.grace, "--users")).toEqual([
+    "payments-dev Develop Developers",
+    "sandbox Develop Developers",
+    "search-prod Develop grace",
+  ]);
+  expect(await run("access", "--principal", "ada", "--users")).toEqual({
+    code: 1,
+    stdout: "",
+    stderr: expect.stringMatching(/through groups is missing[^]*No directly assigned group or user has the name/),
+  });
+
+  enlarge(world);
+  aws.faults.add({
+    operation: "DescribeGroup",
+    kind: { type: "UnknownOperationException", message: "" },
+    times: Infinity,
+  });
+  await expectAllAssignments(world, "--users");
+  expect((await world.json("access"))[0]).toMatchObject({ principalName: null, principalId: people.auditors });
+  expect((await run("access")).stdout).not.toContain("deleted");
+  expect((await run("stale")).code).toBe(0);
+});

@@ -5,7 +5,12 @@ import type { Call } from "../../tools/simulator";
 import { DENIED, enlarge, failProvisioning, organizations } from "./arrange";
 
 const start = organizations();
-const EVERYTHING = [["stale"], ["access", "--users", "--ou", "/", "--tag", "env=prod"], ["import", "--by-ou"]];
+const EVERYTHING = [
+  ["access", "--admin"],
+  ["stale"],
+  ["access", "--users", "--ou", "/", "--tag", "env=prod"],
+  ["import", "--by-ou"],
+];
 
 test("help has examples that the parser accepts, and calls nobody", async () => {
   const { run, aws } = await start();
@@ -127,7 +132,8 @@ test("docs/iam/command.json is enough for all three subcommands, has nothing to 
   const denials = aws.faults.add({ kind: DENIED, times: Infinity, match });
 
   const used = new Set<string>();
-  for (const argv of [...EVERYTHING, ["access"]]) {
+  for (const argv of [...EVERYTHING, ["access"], ["access", "--exhaustive"]]) {
+    if (argv.includes("--exhaustive")) world.directory.source = "Active Directory";
     expect((await run(...argv)).code).toBe(argv[0] === "stale" ? 2 : 0);
     for (const call of aws.calls) if (call.service !== "sts") used.add(actionOf(call));
   }

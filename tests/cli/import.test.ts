@@ -224,3 +224,11 @@ test("a list of accounts that several grants have is written once, and --permiss
   const { stdout: one } = await world.run("import", "--permission-set", "Develop");
   expect(Object.keys(evaluate(one))).toEqual(["PermissionSet Develop", "AccountAssignments Develop"]);
 });
+
+test("with Active Directory, the program has the principals' IDs, and their names in comments", async () => {
+  const world = await start();
+  world.directory.source = "Active Directory";
+  const { stdout } = await world.run("import");
+  expect(stdout).toContain(`{ type: "GROUP", id: "${world.people.auditors}" }, // Auditors`);
+  expect((await expectAdoption(world, stdout))["AccountAssignments Develop"]!.args.exclusive).toBe(true);
+});

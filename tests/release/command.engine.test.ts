@@ -37,7 +37,7 @@ test("the packed command runs without Pulumi, and its program type-checks and ad
     env: { PULUMI_NODEJS_TRANSPILE_ONLY: "true" },
     deadlineMs: 300_000,
   });
-  arrangeAwkward(aws);
+  const { directory, people } = arrangeAwkward(aws);
   center.editSet("Develop", { sessionDuration: "PT4H" });
   const assignments = () => center.sets().flatMap(({ arn }) => center.assignments(arn));
   const before = [center.sets(), assignments()];
@@ -45,13 +45,30 @@ test("the packed command runs without Pulumi, and its program type-checks and ad
   const { NODE_OPTIONS, AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED, ...isolated } = project.env;
   const env = { ...isolated, AWS_ENDPOINT_URL: aws.url, AWS_REGION: aws.region, npm_config_update_notifier: "false" };
   const npx = (...args: string[]) =>
-    startCommand("npx", ["--offline", "--no", "--", manifest.name, ...args], { cwd, env, deadlineMs: 120_000 });
+    startCommand("npx", ["--offline", "--no", manifest.name, ...args], { cwd, env, deadlineMs: 120_000 });
 
   const stale = await npx("stale");
   expect(stale).toMatchObject({ code: 2, stdout: expect.stringMatching(/^Develop .* sandbox /m) });
   expect(stale.output).not.toMatch(/warn/i);
   expect(JSON.parse((await npx("access", "--format", "json").ok()).stdout)).toHaveLength(assignments().length);
-  project.write("index.ts", (await npx("import", "--by-ou").ok()).stdout);
+  const unheard = `set -o pipefail; npx --offline --no ${manifest.name} stale 2>&1 | true`;
+  expect((await startCommand("bash", ["-c", unheard], { cwd, env, deadlineMs: 120_000 })).code).toBe(2);
+
+  directory.addMembers(people.auditors, directory.addUser("linus", { isDisabled: true }));
+  const filters = ["--ou", "Workloads", "--tag", "env=prod", "--account", "pay*", "--permission-set", "Aud*"];
+  expect((await npx("access", "--users", ...filters).ok()).stdout.trim().split("\n").slice(1)).toEqual([
+    expect.stringMatching(/^payments-prod .* Audit .* ada /),
+    expect.stringMatching(/^payments-prod .* Audit .* linus \(disabled\) /),
+  ]);
+  const admins = await npx("access", "--admin", "--format", "json").ok();
+  expect(JSON.parse(admins.stdout).map((row: any) => row.permissionSetName)).toEqual(["class", "class", "class"]);
+  expect(admins.output).toContain("2nd-line is not listed, but could make an administrator");
+  directory.source = "Active Directory";
+  expect((await npx("access", "--users", ...filters).ok()).stdout).toMatch(/ GROUP +Auditors /);
+  directory.source = "Identity Center";
+
+  const pattern = 'export const pattern = auditSet.roleArnPattern("111111111111");';
+  project.write("index.ts", (await npx("import", "--by-ou").ok()).stdout + pattern);
 
   const compilerOptions = {
     strict: true,
@@ -70,6 +87,12 @@ test("the packed command runs without Pulumi, and its program type-checks and ad
   expect(held.flatMap(({ accountIds }) => accountIds)).toHaveLength(assignments().length);
   await project.preview("--refresh", "--expect-no-changes").ok();
   expect(await npx("stale")).toMatchObject({ code: 0, stdout: "" });
+
+  const expected = `arn:aws:iam::111111111111:role/aws-reserved/sso.amazonaws.com/AWSReservedSSO_Audit_${"?".repeat(16)}`;
+  expect(project.outputs().pattern).toBe(expected);
+  // The pattern stays known while the set is updated, so that a policy that has it shows no diff.
+  center.editSet("Audit", { sessionDuration: "PT4H" });
+  expect((await project.preview("--refresh").ok()).output).not.toContain("pattern");
 });
 
 test("on the real engine, `aws-converge:policyCheckRole` names the account that lacks a policy", async () => {

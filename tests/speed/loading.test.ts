@@ -31,6 +31,11 @@ test("a program loads no AWS SDK, no zod and no @pulumi/aws", async () => {
   expect(packages.filter((name) => /^(@aws-sdk|@smithy|zod|@pulumi\/aws)/.test(name))).toEqual([]);
 });
 
+test("the command starts without zod, Pulumi or any client but STS's", async () => {
+  const packages = await packagesLoadedBy('require("./dist/cli/main")');
+  expect(packages.filter((name) => /^(@aws-sdk\/client-|zod|@pulumi)/.test(name))).toEqual(["@aws-sdk/client-sts"]);
+});
+
 test("the types that Pulumi checks in each run name no AWS SDK, and only single files of @pulumi/aws", () => {
   const files = new Set([join(checkout, "dist/index")]);
   const packages = new Set<string>();

@@ -28,7 +28,8 @@ export async function importProgram(inventory: Inventory, options: Options): Pro
   );
   const writer = new GrantWriter(
     await inventory.accounts(),
-    await inventory.principals(...new Set(access.map(({ principal }) => principal.principalType))),
+    // Without a list, no name is known to stand for just one principal, so the program has their IDs.
+    (await inventory.principals(...new Set(access.map(({ principal }) => principal.principalType)))) ?? [],
     options.byOu ? await readUnits(inventory) : undefined,
   );
 

@@ -27,7 +27,7 @@ export function comment(text: string): string {
 /** `opening`, the value and `closing`: on one line if they fit, or else with a line for each member. */
 export function literal(opening: string, value: unknown, closing: string, indent = ""): string {
   if (value instanceof Commented) {
-    return `${literal(opening, value.value, closing, indent)} // ${printable(value.text)}`;
+    return `${literal(opening, value.value, closing, indent)} // ${printable(value.text || "(no name)")}`;
   }
   const members = membersOf(value);
   const flat = oneLine(value);

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { absent } from "../../aws/errors";
 import type { AwsGoal, AwsResource } from "../../aws/resource";
-import { idOnSet, parseId, setLabel, type OnSet } from "../model/arns";
+import { idOnSet, parseId, PATTERN, setLabel, type OnSet } from "../model/arns";
 import { keyOf, toGrants, type Assignment, type Principal } from "../model/assignment";
 import * as fields from "../model/fields";
 import { belongsToSet } from "../on-set";
@@ -56,7 +56,7 @@ export const accountAssignment: AwsResource<Types> = {
       label,
       storesLabel: true,
       parseId(id) {
-        const { principalId, accountId } = fields.PATTERN;
+        const { principalId, accountId } = PATTERN;
         const parts = { principalId, principalType: "GROUP|USER", targetId: accountId, targetType: "AWS_ACCOUNT" };
         return { args: parseId(id, parts) as Args, state: {} };
       },

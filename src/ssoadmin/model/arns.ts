@@ -11,6 +11,13 @@ export const ARN = {
   managedPolicy: `arn:${PARTITION}:iam::aws:policy(?:/[A-Za-z0-9.,+@=_-]+)+`,
 };
 
+export const PATTERN = {
+  policyName: "[\\w+=,.@-]{1,128}",
+  policyPath: "(?:/[A-Za-z0-9.,+@=_-]+)*/",
+  principalId: "(?:[0-9a-f]{10}-)?[A-Fa-f0-9]{8}(?:-[A-Fa-f0-9]{4}){3}-[A-Fa-f0-9]{12}",
+  accountId: "\\d{12}",
+};
+
 /** The arguments of a resource that belongs to a permission set. */
 export interface OnSet {
   permissionSetArn: string;

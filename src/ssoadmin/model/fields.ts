@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Problem } from "../../reconcile/schema";
 import { issueOf, type Complaint } from "../../reconcile/explain";
 import { parseDuration } from "../../reconcile/time/duration";
-import { ARN, instanceOf, type OnSet } from "./arns";
+import { ARN, instanceOf, PATTERN, type OnSet } from "./arns";
 import { codePoint, readPolicy } from "./policy-document";
 import { durationProblem } from "./session-duration";
 
@@ -30,13 +30,6 @@ function sized(value: string, most: number): string | undefined {
 }
 
 const NAME_CHARACTERS = "letters, digits and _ + = , . @ -";
-export const PATTERN = {
-  policyName: "[\\w+=,.@-]{1,128}",
-  policyPath: "(?:/[A-Za-z0-9.,+@=_-]+)*/",
-  principalId: "(?:[0-9a-f]{10}-)?[A-Fa-f0-9]{8}(?:-[A-Fa-f0-9]{4}){3}-[A-Fa-f0-9]{12}",
-  accountId: "\\d{12}",
-};
-
 export const instanceArn = text(
   matching(ARN.instance, "it looks like arn:aws:sso:::instance/ssoins-1234567890abcdef."),
 );

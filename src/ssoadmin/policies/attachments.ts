@@ -1,4 +1,4 @@
-import { ARN, parseId } from "../model/arns";
+import { ARN, parseId, PATTERN } from "../model/arns";
 import { attachment } from "./attachment";
 import * as fields from "../model/fields";
 import { boundary, customer, inline, managed } from "../model/policy-kinds";
@@ -21,7 +21,7 @@ export const customerPolicyAttachment = attachment({
   field: fields.policyReference,
   idParts: ({ name, path }) => [name, path],
   parseId(id) {
-    const { name, path, ...set } = parseId(id, { name: fields.PATTERN.policyName, path: fields.PATTERN.policyPath });
+    const { name, path, ...set } = parseId(id, { name: PATTERN.policyName, path: PATTERN.policyPath });
     return { ...set, policy: { name, path } };
   },
 });
