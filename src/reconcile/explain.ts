@@ -1,5 +1,5 @@
 import { closest, distance } from "fastest-levenshtein";
-import { ZodObject, ZodType, type core } from "zod";
+import type { core, ZodObject, ZodType } from "zod";
 import { firstFew } from "./text";
 
 /**
@@ -64,6 +64,8 @@ export function unknownArgument(prefix: string, key: string, known: string[]): s
 /** The names of the fields of every block in a schema, at any depth. */
 function fieldNames(node: unknown): string[] {
   if (Array.isArray(node)) return node.flatMap(fieldNames);
-  if (node instanceof ZodObject) return [...Object.keys(node.shape), ...fieldNames(Object.values(node.shape))];
-  return node instanceof ZodType ? fieldNames(Object.values(node.def)) : [];
+  // `instanceof` would load zod into the command, which validates nothing.
+  const { shape, def } = (node ?? {}) as Partial<ZodObject>;
+  if (shape) return [...Object.keys(shape), ...fieldNames(Object.values(shape))];
+  return def ? fieldNames(Object.values(def)) : [];
 }
