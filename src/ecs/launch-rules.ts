@@ -26,7 +26,7 @@ export function launchRules(args: Placement, { unknown, strategies, mayBeExterna
     [
       "launchType",
       args.launchType === "MANAGED_INSTANCES",
-      "cannot be MANAGED_INSTANCES. Remove it, and name that capacity provider in `capacityProviderStrategies`.",
+      "cannot be MANAGED_INSTANCES. Leave it out, and name the capacity provider in `capacityProviderStrategies`.",
     ],
     ["launchType", !!args.launchType && providers.length > 0, "excludes `capacityProviderStrategies`."],
     [

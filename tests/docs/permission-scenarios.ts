@@ -111,7 +111,9 @@ export const INCIDENTS = Object.entries<Tour>({
     ecs.updateByHand("web", { taskDefinition: v2 });
     ecs.rollBackByHand("web");
     await clock.sleep(600_000);
-    expect(await deploy({ it: resource("ecs:Rollout", { service, taskDefinition: v2 }) })).toBe("");
+    const program = { it: resource("ecs:Rollout", { service, taskDefinition: v2 }) };
+    expect(await deploy(program)).toContain("rolled back");
+    expect(await deploy(program)).toBe("");
     expect(ecs.running("web")).toEqual([v2]);
   },
 

@@ -35,7 +35,7 @@ const LIMITS = {
   unstoredCreate: "A create lost its reply and could not look, so it has no ID to store",
   resumedCreate: "A create resumes the set or service that its own interrupted run made",
   handedOver: "What a set or an `AccountAssignments` made for or left to another resource is accepted",
-  taskOfAnotherName: "A task that was left running is not known to a resource with another name",
+  taskOfAnotherName: "A task that was left running is not known to a resource with another name and no alias",
   tagMakesStale: "AWS lists accounts as stale only a while after a tag changes, so one more update shows",
 };
 
@@ -58,7 +58,6 @@ const KNOWN_FAULTS = {
   healingSpreadsLostBoundary: "Healing pushes a set whose boundary was removed by hand",
   deletedWithAfterFailure: "After a failed run, a policy that `deletedWith` skipped stays on the set, in no state",
   roleLostBesideBrokenReference: "Changing a principal while dropping a broken reference deletes the role",
-  setSecretInOthersMessages: "Another resource prints a set's secret name or inline policy",
 };
 
 export const EXEMPTIONS = { Limits: LIMITS, Stops: STOPS, "Known faults": KNOWN_FAULTS };

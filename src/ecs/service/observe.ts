@@ -5,7 +5,8 @@ import { SECOND } from "../../reconcile/time/duration";
 import { describeService } from "../api/describe";
 import { findUndone, observeDeployment, readForVerdict } from "../deployment/observe";
 import { ROUNDING } from "../deployment/state";
-import { isBareFamily, shortName } from "../names";
+import { latestOfFamily } from "../api/tasks";
+import { shortName } from "../names";
 import { isActive } from "../services";
 import { countBeforeDelete, lookUpWithoutGoingBack } from "../api/deleted";
 import { hasCountDrifted } from "./capacity";
@@ -85,14 +86,4 @@ async function scalingOf(goal: Goal, { service }: Seen, reader: Reader): Promise
         () => "unknown" as const,
       ),
   );
-}
-
-/** The resource can do without this look-up, which @pulumi/aws needs no permission for. */
-async function latestOfFamily(aws: Aws, taskDefinition: string | undefined): Promise<string | undefined> {
-  if (!isBareFamily(taskDefinition)) return undefined;
-  const answer = await aws
-    .withTimeout(10 * SECOND)
-    .read("ecs", "DescribeTaskDefinition", { taskDefinition })
-    .catch(() => undefined);
-  return answer?.taskDefinition?.taskDefinitionArn;
 }
