@@ -129,6 +129,7 @@ export const SERVICES: Record<Service, ServiceFacts> = {
     quotas: [
       [/^ListAccountsForParent$/, rate(5, 8)],
       [/^ListOrganizationalUnitsForParent$/, rate(5, 8)],
+      [/^ListParents$/, rate(5, 8)],
       [/^ListAccounts$/, rate(8, 12)],
       [/^ListTagsForResource$/, rate(10, 15)],
       [/^DescribeAccount$/, rate(20, 30)],

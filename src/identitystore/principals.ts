@@ -2,6 +2,7 @@ import { perIdentity } from "../aws/client/shared";
 import type { Aws } from "../aws/client/aws";
 import { SECOND } from "../reconcile/time/duration";
 import { inParallel } from "../reconcile/time/in-parallel";
+import { LAG } from "../reconcile/time/lag";
 import { ensure, Memo } from "../reconcile/memo";
 import { describePrincipal, findPrincipal, type Principal, type PrincipalType } from "./listings";
 
@@ -14,6 +15,8 @@ export function principalKey({ principalType, principalId }: Principal): string 
 
 /** Each name takes a call, and nobody reads more of them in one message. */
 const MOST_TO_DESCRIBE = 200;
+/** For a read that a run can do without. */
+const TIMEOUT = 10 * SECOND;
 
 const directoriesOf = perIdentity(() => new Map<string, Directory>());
 
@@ -36,14 +39,16 @@ export class Directory {
     const key = `find ${principalType} ${name}`;
     const load = (): Promise<string | undefined> => findPrincipal(aws, this.id, principalType, name);
     // Only a miss is asked about again: all resources must see the same ID.
-    const principalId = (await this.reads.get(key, load)) ?? (fresh ? await this.reads.renew(key, load) : undefined);
+    const principalId =
+      (await this.reads.get(key, () => rechecked(aws, load))) ??
+      (fresh ? await this.reads.renew(key, load) : undefined);
     if (principalId) ensure(this.names, principalKey({ principalType, principalId }), () => name);
     return principalId;
   }
 
   /** Finds out what it can about these principals. Many callers may not read the directory, so this never fails. */
   async describe(client: Aws, principals: readonly Principal[]): Promise<void> {
-    const aws = client.withTimeout(10 * SECOND);
+    const aws = client.withTimeout(TIMEOUT);
     const unknown = new Map(principals.filter((each) => !this.nameOf(each)).map((each) => [principalKey(each), each]));
     await inParallel([...unknown].slice(0, MOST_TO_DESCRIBE), 5, async ([key, principal]) => {
       if (this.unreadable.has(principal.principalType)) return;
@@ -59,12 +64,31 @@ export class Directory {
     });
   }
 
+  /** Its name now. `undefined` if the directory surely has it no longer, and empty if that cannot be read. */
+  currentName(aws: Aws, principal: Principal): Promise<string | undefined> {
+    const key = principalKey(principal);
+    const read = async (): Promise<string | undefined> =>
+      (await describePrincipal(aws.withTimeout(TIMEOUT), this.id, principal)).name;
+    return this.reads.get(`confirm ${key}`, () => rechecked(aws, read).catch(() => ""));
+  }
+
   nameOf(principal: Principal): string | undefined {
     return this.names.get(principalKey(principal));
   }
 
-  /** Whether the directory has confirmed that it has no such principal. */
+  /** Whether `describe` did not find it. One such answer is enough for a label, and for nothing else. */
   isGone(principal: Principal): boolean {
     return this.gone.has(principalKey(principal));
   }
+}
+
+/** A directory that is being synced can say "not found" for a moment. */
+async function rechecked<T>(aws: Aws, read: () => Promise<T | undefined>): Promise<T | undefined> {
+  let answer = await read();
+  for (const pause of LAG.rechecks) {
+    if (answer !== undefined) break;
+    await aws.deadline.pause(pause);
+    answer = await read();
+  }
+  return answer;
 }

@@ -15,6 +15,8 @@ export interface Unit {
 const FULL_PAGES = { MaxResults: 20 };
 /** Beyond this many accounts, listing the whole organization takes fewer calls than describing each. */
 const MOST_TO_DESCRIBE = 20;
+/** Beyond this many accounts, asking for the parents of each takes too long. */
+const MOST_TO_TRACE = 50;
 const INACTIVE_STATES = ["PENDING_ACTIVATION", "SUSPENDED", "PENDING_CLOSURE", "CLOSED"];
 
 /**
@@ -27,9 +29,16 @@ export class Organization {
   private readonly outsiders = new Set<string>();
   private described = 0;
   private mayDescribe = true;
+  private mayTrace = true;
+  private second?: Organization;
 
   static of(aws: Aws): Organization {
     return organizationOf(aws);
+  }
+
+  /** Reads everything a second time, also once for all resources. */
+  get again(): Organization {
+    return (this.second ??= new Organization());
   }
 
   nameOf(accountId: string): string | undefined {
@@ -88,6 +97,21 @@ export class Organization {
     return [...own, ...inner.flat()];
   }
 
+  /** Those of these accounts that are under an OU or the root. It asks for their parents, or else lists the OU. */
+  async amongThoseUnder(aws: Aws, parentId: string, accountIds: readonly string[]): Promise<string[]> {
+    if (this.mayTrace && accountIds.length <= MOST_TO_TRACE) {
+      try {
+        const ancestors = await Promise.all(accountIds.map((id) => this.ancestorsOf(aws, id)));
+        return accountIds.filter((_, at) => ancestors[at]!.includes(parentId));
+      } catch (error) {
+        if (!AwsError.is(error, "AccessDeniedException")) throw error;
+        this.mayTrace = false;
+      }
+    }
+    const under = new Set(await this.accountsUnder(aws, parentId));
+    return accountIds.filter((id) => under.has(id));
+  }
+
   tagsOf(aws: Aws, ResourceId: string): Promise<Tags> {
     return this.reads.get(`tags of ${ResourceId}`, async () => {
       const tags = await aws.list("organizations", "ListTagsForResource", { ResourceId }, (page) => page.Tags);
@@ -122,6 +146,30 @@ export class Organization {
   private async listAll(aws: Aws): Promise<string[]> {
     const accounts = await aws.list("organizations", "ListAccounts", FULL_PAGES, (page) => page.Accounts);
     return this.remember(accounts, "ListAccounts");
+  }
+
+  /** An account that has left the organization has none. */
+  private async ancestorsOf(aws: Aws, childId: string): Promise<string[]> {
+    const ancestors: string[] = [];
+    for (let id: string | undefined = childId; !id.startsWith("r-"); ancestors.push(id)) {
+      id = await this.parentOf(aws, id);
+      if (id === undefined) break;
+      if (ancestors.includes(id)) throw new Failure(`AWS Organizations lists ${id} inside itself.`);
+    }
+    return ancestors;
+  }
+
+  private parentOf(aws: Aws, ChildId: string): Promise<string | undefined> {
+    return this.reads.get(`parent of ${ChildId}`, async () => {
+      try {
+        const [parent] = await aws.list("organizations", "ListParents", { ChildId }, (page) => page.Parents);
+        return required(parent?.Id, "ListParents", "parent");
+      } catch (error) {
+        // An OU that is not found was deleted a moment ago, which does not tell where the account is now.
+        if (AwsError.is(error, "ChildNotFoundException") && !ChildId.startsWith("ou-")) return undefined;
+        throw error;
+      }
+    });
   }
 
   private accountsIn(aws: Aws, ParentId: string): Promise<string[]> {

@@ -5,18 +5,22 @@ import type { Tags } from "../aws/tags";
 import { Failure } from "../reconcile/failure";
 import { inParallel } from "../reconcile/time/in-parallel";
 import { firstFew, printable } from "../reconcile/text";
+import { accountLabel } from "./labels";
 import { Organization, type Unit } from "./organization";
+import { hasTags, nearlyHasTags, type TagSelection } from "./tag-selection";
 
 /** The accounts that any of the first five names, without those that any of the others names. */
 export interface AccountSelectors {
   accountIds?: string[];
   accountNames?: string[];
-  accountTags?: Tags;
+  accountTags?: TagSelection;
   organizationalUnitIds?: string[];
   organizationalUnitPaths?: string[];
+  /** With `all`, the tags narrow down what the other four name, instead of adding to it. */
+  match?: "all" | "any";
   excludeAccountIds?: string[];
   excludeAccountNames?: string[];
-  excludeAccountTags?: Tags;
+  excludeAccountTags?: TagSelection;
   excludeOrganizationalUnitIds?: string[];
   excludeOrganizationalUnitPaths?: string[];
 }
@@ -27,20 +31,28 @@ interface Match {
   accountIds: string[];
 }
 
+interface Options {
+  /** A name that matches nothing is looked for again. */
+  fresh: boolean;
+  /** No sentence hints at a name. */
+  isSecret: boolean;
+  /** Selects only among these accounts, by a second read of where each is and of its tags. */
+  recheck?: readonly string[];
+}
+
 /** Turns selectors into accounts, and collects what there is to say about them, as whole sentences. */
 export class AccountSelection {
   /** Names that match nothing, which the same run may still make. */
   readonly missing: string[] = [];
   readonly ambiguous: string[] = [];
-  private readonly empty: string[] = [];
+  private readonly remarks = new Set<string>();
   /** Whether each exclusion has left an account out. Several grants can share one. */
   private readonly exclusions = new Map<string, boolean>();
   private readonly organization: Organization;
 
-  /** With `fresh`, a name that matches nothing is looked for again. With `isSecret`, no sentence hints at a name. */
   constructor(
     private readonly aws: Aws,
-    private readonly options: { fresh: boolean; isSecret: boolean },
+    private readonly options: Options,
   ) {
     this.organization = Organization.of(aws);
   }
@@ -48,21 +60,26 @@ export class AccountSelection {
   get warnings(): string[] {
     const idle = [...this.exclusions].flatMap(([what, hasMatched]) => (hasMatched ? [] : what));
     const exclusions = `Excluding ${firstFew(idle)} changes nothing, since it matches none of the selected accounts.`;
-    return [...new Set(this.empty), ...(idle.length > 0 ? [exclusions] : [])];
+    return [...this.remarks, ...(idle.length > 0 ? [exclusions] : [])];
   }
 
   /** The exclusions of `outer` apply as well. */
   async select(selectors: AccountSelectors, outer: AccountSelectors = {}): Promise<string[]> {
-    const { accountIds, accountNames, accountTags, organizationalUnitIds, organizationalUnitPaths } = selectors;
-    const named = await this.accounts(accountIds, accountNames);
+    const { accountIds, accountNames, accountTags, organizationalUnitIds, organizationalUnitPaths, match } = selectors;
+    const { recheck } = this.options;
+    const named = (await this.accounts(accountIds, accountNames)).flatMap((each) => each.accountIds);
     const groups = await this.units(organizationalUnitIds, organizationalUnitPaths);
-    if (accountTags) groups.push(await this.tagged(accountTags, await this.eligible(await this.allAccounts())));
+    const narrows =
+      match === "all" && [accountIds, accountNames, organizationalUnitIds, organizationalUnitPaths].some(Boolean);
+    if (accountTags && !narrows)
+      groups.push(await this.tagged(accountTags, await this.eligible(recheck ?? (await this.allAccounts()))));
 
-    const selected = new Set(named.flatMap((match) => match.accountIds));
-    for (const { what, accountIds } of groups) {
-      const members = await this.eligible(accountIds);
-      if (members.length === 0) this.empty.push(`Nobody gets access through ${what}: it has no active member account.`);
-      for (const id of members) selected.add(id);
+    let selected = new Set(recheck?.filter((id) => named.includes(id)) ?? named);
+    for (const group of groups)
+      for (const id of this.noteIfEmpty(group, await this.eligible(group.accountIds))) selected.add(id);
+    if (accountTags && narrows && selected.size > 0) {
+      const tagged = await this.tagged(accountTags, [...selected]);
+      selected = new Set(this.noteIfEmpty(tagged, tagged.accountIds));
     }
     // The management account is never among an OU's, but excluding it to be safe is no mistake.
     const candidates = new Set([...selected, ...groups.flatMap((match) => match.accountIds)]);
@@ -78,12 +95,17 @@ export class AccountSelection {
     return [
       ...(await this.accounts(selectors.excludeAccountIds, selectors.excludeAccountNames)),
       ...(await this.units(selectors.excludeOrganizationalUnitIds, selectors.excludeOrganizationalUnitPaths)),
-      ...(selectors.excludeAccountTags ? [await this.tagged(selectors.excludeAccountTags, selected)] : []),
+      ...(selectors.excludeAccountTags ? [await this.taggedOut(selectors.excludeAccountTags, selected)] : []),
     ];
   }
 
+  private noteIfEmpty({ what }: Match, members: string[]): string[] {
+    if (members.length === 0) this.remarks.add(`Nobody gets access through ${what}: it has no active member account.`);
+    return members;
+  }
+
   /** Only an ID or a name selects the management account, or one that is not active. */
-  private async eligible(accountIds: string[]): Promise<string[]> {
+  private async eligible(accountIds: readonly string[]): Promise<string[]> {
     const management = await known("The management account is", this.organization.managementAccount(this.aws));
     return accountIds.filter((id) => id !== management && !this.organization.inactiveState(id));
   }
@@ -101,7 +123,9 @@ export class AccountSelection {
     if (this.options.fresh && !names.every((name) => listed.has(name))) all = await this.allAccounts(true);
 
     const byName = names.flatMap((name) => {
-      const accountIds = all.filter((id) => nameOf(id) === name);
+      const namesakes = all.filter((id) => nameOf(id) === name);
+      const active = namesakes.filter((id) => !this.organization.inactiveState(id));
+      const accountIds = active.length > 0 ? active : namesakes;
       if (accountIds.length === 1) return { what: `account ${quote(name)}`, accountIds };
       if (accountIds.length > 1)
         this.ambiguous.push(`Several accounts are named ${quote(name)}: ${accountIds.join(", ")}.`);
@@ -131,7 +155,11 @@ export class AccountSelection {
   }
 
   private accountsUnder(unitId: string): Promise<string[] | undefined> {
-    return this.organization.accountsUnder(this.aws, unitId).catch((error: unknown) => {
+    const { aws, organization, options } = this;
+    const reading = options.recheck
+      ? organization.again.amongThoseUnder(aws, unitId, options.recheck)
+      : organization.accountsUnder(aws, unitId);
+    return reading.catch((error: unknown) => {
       if (AwsError.is(error, "ParentNotFoundException")) return undefined;
       throw error;
     });
@@ -176,17 +204,38 @@ export class AccountSelection {
   }
 
   /** It takes a call for each candidate: Organizations cannot search by tag. */
-  private async tagged(tags: Tags, candidates: string[]): Promise<Match> {
-    const wanted = Object.entries(tags);
+  private async tagged(wanted: TagSelection, candidates: string[], has = hasTags): Promise<Match> {
     const accountIds: string[] = [];
     await inParallel(candidates, 10, async (id) => {
-      const found = await known(`The tags of account ${id} are`, this.organization.tagsOf(this.aws, id));
-      if (wanted.every(([key, value]) => found[key] === value)) accountIds.push(id);
+      if (has(await this.tagsOf(id), wanted)) accountIds.push(id);
     });
     return {
-      what: `the tag selection ${this.options.isSecret ? "[secret]" : printable(JSON.stringify(tags))}`,
+      what: `the tag selection ${this.options.isSecret ? "[secret]" : printable(JSON.stringify(wanted))}`,
       accountIds,
     };
+  }
+
+  /** A slip in an account's tag must not let it in. */
+  private async taggedOut(wanted: TagSelection, candidates: string[]): Promise<Match> {
+    const match = await this.tagged(wanted, candidates, nearlyHasTags);
+    const exact = new Set((await this.tagged(wanted, match.accountIds)).accountIds);
+    const near = match.accountIds.filter((id) => !exact.has(id)).sort();
+    if (near.length > 0) {
+      const who = this.options.isSecret ? "[secret]" : firstFew(near.map((id) => accountLabel(this.aws, id)));
+      this.remarks.add(`Excluding ${match.what} also leaves out ${who}, whose tags differ only in case or spaces.`);
+    }
+    return match;
+  }
+
+  private tagsOf(id: string): Promise<Tags> {
+    const { aws, organization, options } = this;
+    if (!options.recheck) return known(`The tags of account ${id} are`, organization.tagsOf(aws, id));
+    const reading = organization.again.tagsOf(aws, id).catch((error: unknown) => {
+      // It has left the organization.
+      if (AwsError.is(error, "TargetNotFoundException")) return {};
+      throw error;
+    });
+    return known(`The tags of account ${id} are`, reading);
   }
 
   private nearest(name: string, names: string[]): string {

@@ -88,6 +88,8 @@ export interface Inputs {
   region?: string;
   /** See `Spec.storesLabel`. */
   resourceLabel?: string;
+  /** Added by `check`: see `resolvedInputs`. */
+  resolvedTo?: { accounts: string; principals: string };
 }
 
 export interface State {

@@ -52,6 +52,9 @@ export const INCIDENTS = Object.entries<Tour>({
     });
     expect(await deploy({ set: declare.set(), access })).toBe("");
     expect(center.assignments("Team")).toHaveLength(1);
+    organization.addAccount({ parentId });
+    expect(await deploy({ set: declare.set(), access })).toBe("");
+    expect(center.assignments("Team")).toHaveLength(2);
   },
 
   async "ssoadmin: names in Active Directory"({ aws, center, accounts }, deploy) {

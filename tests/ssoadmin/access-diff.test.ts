@@ -258,9 +258,13 @@ describe("a user who is no longer found by name", () => {
       aws.directory.rename(ada, "lovelace");
       if (how === "unreadable") aws.faults.add({ operation: "DescribeUser", ...DENIED });
       const next = program([developers], { accountIds: accounts });
-      expect((await stack.deploy(next, { refresh: true })).warnings).toContain(text);
+      expect(await stack.up(next, { refresh: true })).toMatchObject({
+        warnings: expect.stringContaining(text),
+        errors: expect.stringContaining("Correct the name in the program"),
+      });
       expect([assigned(ada), assigned(), assigned(ops)]).toEqual([accounts.slice(0, 2), accounts, []]);
-      await expectSettled(next);
+      await stack.deploy(program([developers]));
+      await expectSettled(program([developers]));
     });
   });
 });

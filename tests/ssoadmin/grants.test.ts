@@ -73,6 +73,7 @@ describe("accounts", () => {
       accountNames: ["payments prod"],
       accountTags: { env: "prod", team: "a" },
       organizationalUnitPaths: ["Workloads/Empty/Production"],
+      match: "any",
       excludeAccountNames: [`account-${inOu[2]}`],
       excludeAccountTags: { frozen: "yes" },
     });
@@ -173,7 +174,7 @@ describe("accounts", () => {
   ])("an empty answer to %s fails the run, and changes nothing", async (operation) => {
     const { stack, aws, organization, accounts, program, written } = await start();
     organization.editAccount(accounts[0], { tags: { env: "prod" } });
-    const declared = program({ organizationalUnitPaths: ["Workloads"], accountTags: { env: "prod" } });
+    const declared = program({ organizationalUnitPaths: ["Workloads"], accountTags: { env: "prod" }, match: "any" });
     await stack.deploy(declared);
     aws.clearCalls();
     aws.faults.add({ operation, kind: "empty", times: Infinity });

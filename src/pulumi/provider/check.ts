@@ -11,6 +11,7 @@ import { parseArguments, withTagsToReach } from "./inputs/arguments";
 import { refuseToLiftLimit, replacementExists, warnOfGap } from "./inputs/delete-first";
 import { adoptionOf } from "./messages/differences";
 import { isRenamedByReplacement, newName } from "./inputs/naming";
+import { resolvedInputs } from "./inputs/resolved";
 import { declarePeersOfNew, declareUnresolved, withAdoptedSet } from "./peers";
 import type { AnyResource, Args } from "./resource-types";
 import { refuseNamesake, Request, type Details } from "./request";
@@ -82,6 +83,7 @@ export function check(run: Run, olds: Partial<Inputs>, given: Inputs): Promise<d
     const known = unknown.has("tagsAll") || holdsUnknown(news.__aws) ? args : withTagsToReach(type, news, args, olds);
     const checked: Inputs = { ...news, ...known, region: news.region ?? connection?.region, __converge };
     if (type.spec.storesLabel) checked.resourceLabel = isNew ? await labelToStore(request, args) : olds.resourceLabel;
+    Object.assign(checked, await resolvedInputs(request, connection, { args, unknown }, olds));
     if (meta.dryRun && made?.isRandom) checked.name = UNKNOWN;
     return { inputs: plain(meta.dryRun ? withUnknowns(request, checked, olds) : checked) };
   });

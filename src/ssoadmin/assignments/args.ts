@@ -40,8 +40,12 @@ const principal = z
 
 const path = name.refine((value) => value.trim() !== "", 'it cannot be blank. The root is "/".');
 
+const tagValue = z
+  .union([z.string(), z.array(z.string())], "a tag's value is a string, or a list of strings. Put it in quotes.")
+  .refine((value) => value === "" || value.length > 0, "no account would match an empty list.");
+
 const tags = z
-  .record(z.string(), z.string("a tag's value is a string. Put it in quotes."))
+  .record(z.string(), tagValue)
   .refine((given) => Object.keys(given).length > 0, "it would match every account. Give a tag, or leave it out.")
   .refine((given) => Object.keys(given).length <= MOST.tags, `an account has at most ${MOST.tags} tags.`)
   .optional();
@@ -62,11 +66,23 @@ const exclusions = {
   excludeOrganizationalUnitPaths: inclusions.organizationalUnitPaths,
 };
 
-const grant = { principals: listOf(principal, MOST.principals), ...inclusions, ...exclusions };
+const grant = {
+  principals: listOf(principal, MOST.principals),
+  ...inclusions,
+  match: z.enum(["all", "any"], 'it must be "all" or "any".').optional(),
+  ...exclusions,
+};
 
 export const INCLUSIONS = Object.keys(inclusions) as (keyof typeof inclusions)[];
 export const EXCLUSIONS = Object.keys(exclusions) as (keyof typeof exclusions)[];
 export const GRANT_ARGUMENTS = Object.keys(grant) as (keyof typeof grant)[];
+/** All that says who gets access, and where. */
+export const SELECTION = [...GRANT_ARGUMENTS, "grants"] as const;
+/** The selectors whose accounts only the organization knows. */
+export const LOOKED_UP = {
+  inclusions: INCLUSIONS.filter((key) => key !== "accountIds"),
+  exclusions: EXCLUSIONS.filter((key) => key !== "excludeAccountIds"),
+};
 
 export const ownArguments = {
   ...grant,
@@ -78,7 +94,7 @@ export const ownArguments = {
 export function conflicts(args: Partial<Args>, unknown: ReadonlySet<keyof Args>): Problem[] {
   const has = (key: keyof Args): boolean => args[key] !== undefined || unknown.has(key);
   if (!has("grants")) return lacking(has, "").map(([argument, reason]) => ({ argument, reason }));
-  const beside = (["principals", ...INCLUSIONS] as const).filter(has).map((argument) => ({
+  const beside = (["principals", "match", ...INCLUSIONS] as const).filter(has).map((argument) => ({
     argument,
     reason: `\`${argument}\` cannot stand beside \`grants\`. Move it into an entry of \`grants\`.`,
   }));
@@ -88,9 +104,20 @@ export function conflicts(args: Partial<Args>, unknown: ReadonlySet<keyof Args>)
 
 function lacking(has: (key: keyof GrantArgs) => boolean, prefix: string): [argument: string, reason: string][] {
   if (!has("principals")) return [["principals", `\`${prefix}principals\` is required.`]];
-  if (INCLUSIONS.some(has)) return [];
+  if (INCLUSIONS.some(has)) return unclearMatch(has, prefix);
   const choices = INCLUSIONS.map((key, at) => `\`${at === 0 ? prefix : ""}${key}\``).join(", ");
   return [["accountIds", `Give at least one of ${choices}. For no account at all, write \`accountIds: []\`.`]];
+}
+
+function unclearMatch(has: (key: keyof GrantArgs) => boolean, prefix: string): [argument: string, reason: string][] {
+  if (has("match"))
+    return has("accountTags") ? [] : [["match", `\`${prefix}match\` applies only to \`accountTags\`. Take it out.`]];
+  const other = has("accountTags") && INCLUSIONS.find((key) => key !== "accountTags" && has(key));
+  if (!other) return [];
+  const reason =
+    `\`${prefix}accountTags\` beside \`${other}\` needs \`match\`. With "all", only those of these accounts that have the ` +
+    'tags get access. With "any", these accounts do, and so does every other that has the tags.';
+  return [["match", reason]];
 }
 
 /** The order of a list and repeats in it mean nothing, at any depth. An empty list is as good as none. */

@@ -8,7 +8,7 @@ import { scopes } from "../model/declarations";
 import { OwnedAssignments } from "../model/owned-assignments";
 import { belongsToSet } from "../on-set";
 import { coordinatorOf } from "../provisioning/coordinator";
-import { conflicts, GRANT_ARGUMENTS, ownArguments, sameMembers } from "./args";
+import { conflicts, ownArguments, sameMembers, SELECTION } from "./args";
 import { hidesPrincipals } from "./labels";
 import { Listed } from "./listing";
 import { accessList, counted, driftLines } from "./notes";
@@ -19,8 +19,6 @@ import { recordAssignments } from "./state";
 import { declarationsOf, resolveTargets } from "./targets";
 import type { AssignmentsTypes, Goal, Seen, State, Targets } from "./types";
 
-const LISTS = [...GRANT_ARGUMENTS, "grants"] as const;
-
 /** Every principal of each grant in each of its accounts. Unless it is exclusive, it touches only what it owns. */
 export const accountAssignments: AwsResource<AssignmentsTypes> = {
   ...belongsToSet<AssignmentsTypes>(
@@ -28,8 +26,8 @@ export const accountAssignments: AwsResource<AssignmentsTypes> = {
       schema: {
         arguments: ownArguments,
         conflicts,
-        equals: { ...Object.fromEntries(LISTS.map((name) => [name, sameMembers])), exclusive: (a, b) => !a === !b },
-        mayBeUnknown: ["permissionSetArn", "instanceArn", "exclusive", "maxRemovals", ...LISTS],
+        equals: { ...Object.fromEntries(SELECTION.map((name) => [name, sameMembers])), exclusive: (a, b) => !a === !b },
+        mayBeUnknown: ["permissionSetArn", "instanceArn", "exclusive", "maxRemovals", ...SELECTION],
       },
       label: (args) => `the assignments of ${setLabel(args)}`,
       storesLabel: true,

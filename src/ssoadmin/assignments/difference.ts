@@ -42,8 +42,10 @@ function additions(
   seen: Known,
   others: Declared,
 ): Pick<Difference, "add" | "adopt" | "refuse" | "skip"> {
-  const { declared, frozen } = seen.targets;
-  const wanted = declared.all.filter((each) => !owned.exists(each) && !frozen.has(principalKey(each)));
+  const { declared, frozen, withheld } = seen.targets;
+  const wanted = declared.all.filter(
+    (each) => !owned.exists(each) && !frozen.has(principalKey(each)) && !withheld?.losses.has(each),
+  );
   const [skip, reachable] = split(wanted, ({ accountId }) => !!seen.skipped[accountId]);
 
   // AWS accepts the request for an assignment that exists, which gives a verdict on one that may still be under way.

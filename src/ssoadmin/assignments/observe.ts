@@ -45,8 +45,9 @@ export async function observeAssignments(goal: Goal, state: State, reader: Reade
       ? await readRoles(setArn, accountsAtRisk(state, known, settled), settled, listed, reader, others)
       : [];
 
+  const { stranded = [], withheld } = targets;
   const named = Object.values({ ...settled, theirs, ...compared.drift, spared: compared.spared ?? [] }).flat();
-  const labels = await labelsFor(aws, goal.secret, setArn, named);
+  const labels = await labelsFor(aws, goal.secret, setArn, [...named, ...stranded, ...(withheld?.losses.all ?? [])]);
   const accountIds = accountsIn(settled.add);
   const checks = await reader.toExplain((client) => checkPolicies(client, goal.settings, set, { accountIds }));
   const isBlocked = state.progress?.refusals?.some(({ kind }) => kind === "missing policy");

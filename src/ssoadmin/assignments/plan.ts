@@ -11,6 +11,7 @@ import { provisionStep } from "../provisioning/plan";
 import { differenceOf, isListed, revocations, split, type Difference } from "./difference";
 import * as words from "./notes";
 import { accountsAtRisk, rolesAfter, type Roles } from "./roles";
+import { guardSelection } from "./selection/guards";
 import type { Goal, OwnershipStep, Seen, State, Step } from "./types";
 
 /** The one planner for a set's assignments. An `AccountAssignment` is a list of one. */
@@ -33,6 +34,7 @@ export function planAssignments(goal: Goal, state: State, seen: Seen | undefined
   return planOf(
     unresolved,
     intent !== "absent" && words.guardRemovals(goal, labels, revocations(seen, [...remove, ...disputed])),
+    !goal.predecessor && guardSelection(goal, seen.targets, labels, revocations(seen, [...remove, ...disputed])),
     held([
       ...unblock(setArn, state, seen, others),
       ...afterDetach(goal, state, seen, others),
@@ -233,8 +235,12 @@ function replacement(goal: Goal, seen: Seen, others: Declared): Remark[] {
   const { labels, lists: replaced } = seen.replaced;
   // What goes first may be gone already, and then refusing the create would only keep people out.
   const standing = remove.filter((each) => !isDeletedFirst || (replaced && isListed(replaced, each)));
-  const guard = words.guardRemovals(goal, labels, revocations(seen, standing), `Leaving ${labels.set}`);
-  if (!replaced || remove.length === 0) return guard ? [guard] : [];
+  const revoked = revocations(seen, standing);
+  const guards = planOf(
+    guardSelection(goal, seen.targets, labels, revoked),
+    words.guardRemovals(goal, labels, revoked, `Leaving ${labels.set}`),
+  ) as Remark[];
+  if (!replaced || remove.length === 0) return guards;
 
   // A final delete comes after every create.
   const keeping = isDeletedFirst
@@ -250,7 +256,7 @@ function replacement(goal: Goal, seen: Seen, others: Declared): Remark[] {
       lost: [...roles.lost, ...accountsIn([...roles.kept.map(({ last }) => last), ...roles.waiting])],
     }),
     words.ownAccess(seen.replaced, remove),
-    guard,
+    guards,
   ) as Remark[];
 }
 

@@ -58,6 +58,7 @@ function afterSeeing({ intent, args }: Goal, state: State, seen: Seen): State {
   }
   const foreign = args.exclusive ? (takenOver ?? drift?.foreign ?? owned.foreign.all) : [];
   owned.foreign = new AssignmentSet(foreign.filter((each) => isListed(seen, each) !== false));
+  owned.dropped = new AssignmentSet(targets.dropped);
   // A name that is missing may stand for someone whom state remembers.
   const isResolved = targets.missing.length + targets.ambiguous.length === 0;
   const names = isResolved ? targets.names : (state.names ?? targets.names);

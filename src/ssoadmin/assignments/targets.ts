@@ -1,58 +1,21 @@
 import type { Aws } from "../../aws/client/aws";
-import { AccountSelection } from "../../organizations/selection";
 import { ALL, type Declaration } from "../../reconcile/declarations";
 import { Failure } from "../../reconcile/failure";
-import { isContainer } from "../../reconcile/schema";
 import { AssignmentSet, keyOf, principalKey, type Assignment, type Principal } from "../model/assignment";
 import { scopes, type AssignmentClaim } from "../model/declarations";
 import { OwnedAssignments } from "../model/owned-assignments";
-import { GRANT_ARGUMENTS, INCLUSIONS, type Args, type GrantArgs } from "./args";
 import { hidesAccounts, hidesPrincipals } from "./labels";
-import { PrincipalSelection } from "./selection/principals";
+import { vetChanges } from "./selection/changes";
+import { resolveGrants, type ResolvedGrant } from "./selection/grants";
 import type { Goal, State, Targets } from "./types";
 
 /** For one resource. At Identity Center's quota, making this many takes hours. */
 const MOST_ASSIGNMENTS = 100_000;
 
-interface ResolvedGrant {
-  principals: Principal[];
-  accountIds: Set<string>;
-  hasMorePrincipals: boolean;
-  hasMoreAccounts: boolean;
-}
-
-/** A goal that is not to be present declares nothing. A fresh read looks again for the names that matched nothing. */
 export async function resolveTargets(aws: Aws, goal: Goal, state: State): Promise<Targets> {
   const owned = new OwnedAssignments(state);
-  const accounts = new AccountSelection(aws, { fresh: aws.fresh, isSecret: hidesAccounts(goal.secret) });
-  const people = new PrincipalSelection(aws, goal, owned);
-  const unknown: string[] = [];
-  const given: Partial<Args> = goal.intent === "present" ? { ...Object.fromEntries(goal.unknown), ...goal.args } : {};
-  const top = knownPart(given, "", unknown);
-
-  async function resolve(grant: GrantArgs, prefix: string): Promise<ResolvedGrant> {
-    const isOpen = (key: string): boolean => unknown.some((path) => path.startsWith(prefix + key));
-    const [selected, accountIds] = await Promise.all([
-      Promise.all((grant.principals ?? []).map((principal) => people.select(principal))),
-      accounts.select(grant, grant === top ? {} : top),
-    ]);
-    return {
-      principals: selected.flatMap((each) => each ?? []),
-      accountIds: new Set(accountIds),
-      hasMorePrincipals: isOpen("principals") || selected.includes(undefined),
-      hasMoreAccounts: INCLUSIONS.some(isOpen) || accounts.missing.length + accounts.ambiguous.length > 0,
-    };
-  }
-
-  const entries = given.grants === null ? [null] : given.grants;
-  const grants = await Promise.all(
-    entries?.map((entry, at) => {
-      const prefix = `grants[${at}].`;
-      if (entry) return resolve(knownPart(entry, prefix, unknown), prefix);
-      unknown.push(given.grants ? `grants[${at}]` : "grants");
-      return { principals: [], accountIds: new Set<string>(), hasMorePrincipals: true, hasMoreAccounts: true };
-    }) ?? [resolve(top, "")],
-  );
+  const resolved = await resolveGrants(aws, goal, state);
+  const { grants, unknown, accounts, people } = resolved;
 
   refuseTooMany(grants);
   const declared = new AssignmentSet();
@@ -65,9 +28,10 @@ export async function resolveTargets(aws: Aws, goal: Goal, state: State): Promis
       }
     }
   }
+  const selected = { declared, mayDeclare: mayDeclare(grants) };
   return {
-    declared,
-    mayDeclare: mayDeclare(grants),
+    ...selected,
+    ...(await vetChanges(aws, goal, state, resolved, selected)),
     unknown,
     missing: [...new Set([...people.missing, ...accounts.missing])].sort(),
     ambiguous: [...new Set(accounts.ambiguous)].sort(),
@@ -122,19 +86,4 @@ function mayDeclare(grants: ResolvedGrant[]): Targets["mayDeclare"] {
         (hasMoreAccounts || accountIds.has(assignment.accountId)),
     );
   };
-}
-
-/** The grant without the entries that are not known yet, whose paths it adds to `unknown`. */
-function knownPart(grant: GrantArgs, prefix: string, unknown: string[]): GrantArgs {
-  const isKnown = (value: unknown, path: string): boolean => !hasGap(value) || (unknown.push(prefix + path), false);
-  const entries = GRANT_ARGUMENTS.flatMap((key) => {
-    const value: unknown = grant[key];
-    if (Array.isArray(value)) return [[key, value.filter((item, at) => isKnown(item, `${key}[${at}]`))]];
-    return value !== undefined && isKnown(value, key) ? [[key, value]] : [];
-  });
-  return Object.fromEntries(entries);
-}
-
-function hasGap(value: unknown): boolean {
-  return value === null || (isContainer(value) && Object.values(value).some(hasGap));
 }

@@ -43,9 +43,15 @@ export interface Targets {
   ambiguous: string[];
   warnings: string[];
   names: NamedPrincipal[];
-  /** Keys of principals whose name is not found any more: those that may still exist, and those that do not. */
+  /** Keys of principals that have lost their name: those that may still exist, and those that do not. */
   frozen: ReadonlySet<string>;
   deleted: ReadonlySet<string>;
+  /** What a change of the program would give to a frozen principal. */
+  stranded?: Assignment[];
+  /** See `AssignmentsState.dropped`. */
+  dropped?: Assignment[];
+  /** Losses that the organization causes, in too many of the `total` open accounts to go ahead unasked. */
+  withheld?: { losses: AssignmentSet; total: number };
 }
 
 /** How messages name the parts of a set's assignments. */

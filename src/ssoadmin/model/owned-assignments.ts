@@ -9,6 +9,8 @@ export interface AssignmentsState {
   shared?: Grant[];
   /** With `exclusive`: other assignments of the set that have been found, and are still to be revoked. */
   foreign?: Grant[];
+  /** Its own that a change of the program has dropped, so that a later run does not put them down to the organization. */
+  dropped?: Grant[];
   /** What each name in the program stood for when it was last found. */
   names?: NamedPrincipal[];
 }
@@ -23,11 +25,13 @@ export class OwnedAssignments {
 
   readonly shared: AssignmentSet;
   foreign: AssignmentSet;
+  dropped: AssignmentSet;
   names: NamedPrincipal[] | undefined;
 
   constructor(state: AssignmentsState) {
     this.shared = new AssignmentSet(fromGrants(state.shared));
     this.foreign = new AssignmentSet(fromGrants(state.foreign));
+    this.dropped = new AssignmentSet(fromGrants(state.dropped));
     this.names = state.names;
     for (const assignment of fromGrants(state.held)) this.set(assignment, true);
     for (const assignment of fromGrants(state.doubtful)) this.set(assignment, false);
@@ -64,6 +68,7 @@ export class OwnedAssignments {
       doubtful: ifAny(this.all.filter((each) => !this.exists(each))),
       shared: ifAny(this.shared.all),
       foreign: ifAny(this.foreign.all),
+      dropped: ifAny(this.dropped.all.filter((each) => this.owns(each))),
       names: this.names,
     };
   }

@@ -12,6 +12,7 @@ export interface PrincipalArgs {
   /**
    * A group's display name, or a user's user name or e-mail address. It is looked up in each run. If it stops
    * resolving, the run warns and carries on, and revokes its assignments only once the directory confirms it deleted.
+   * A new user who is given the name gets nothing: give their `id` to accept them.
    */
   name?: pulumi.Input<string | undefined>;
 }
@@ -27,7 +28,7 @@ export interface Grant {
 }
 
 type List<T> = pulumi.Input<pulumi.Input<T>[] | undefined>;
-type TagSelection = pulumi.Input<Record<string, pulumi.Input<string>> | undefined>;
+type TagSelection = pulumi.Input<Record<string, pulumi.Input<string | pulumi.Input<string>[]>> | undefined>;
 
 /**
  * Accounts to leave out, however they came to be included. An exclusion that leaves nothing out gets a warning, and a
@@ -38,7 +39,7 @@ export interface AccountExclusionArgs {
   excludeAccountIds?: List<string>;
   /** Accounts by their exact names. */
   excludeAccountNames?: List<string>;
-  /** The accounts that have all of these tags. */
+  /** The accounts that have all of these tags, or would but for case and spaces. A list means any of its values. */
   excludeAccountTags?: TagSelection;
   /** The accounts at any depth under these OUs. */
   excludeOrganizationalUnitIds?: List<string>;
@@ -56,13 +57,20 @@ export interface AccountExclusionArgs {
 export interface AccountSelectionArgs extends AccountExclusionArgs {
   /** Up to 10,000 accounts by ID. */
   accountIds?: List<string>;
-  /** Up to 10,000 accounts by their exact names. A name that matches no account, or several, fails `pulumi up`. */
+  /** Up to 10,000 accounts by their exact names. A name of no account, or of several active ones, fails `pulumi up`. */
   accountNames?: List<string>;
   /**
-   * The accounts that have all of these tags. Each run reads the tags of every account, about ten a second.
-   * @example accountTags: { environment: "production" }
+   * The accounts that have all of these tags. A list means any of its values. Each run reads the tags of every
+   * candidate, about ten a second.
+   * @example accountTags: { team: "payments", environment: ["test", "staging"] }
    */
   accountTags?: TagSelection;
+  /**
+   * Required where `accountTags` stands beside another selector. `all` keeps only those of the other selectors' accounts
+   * that have the tags. `any` adds every account that has them.
+   * @example organizationalUnitPaths: ["Dev"], accountTags: { team: "payments" }, match: "all"
+   */
+  match?: pulumi.Input<"all" | "any" | undefined>;
   /** Up to 2,000 OUs, or the root, whose accounts are included at any depth. */
   organizationalUnitIds?: List<string>;
   /**
@@ -101,7 +109,7 @@ export interface AccountAssignmentsArgs extends SetArgs, AccountSelectionArgs {
    * Stops a run that would remove more assignments than this, before the resource changes anything. What `exclusive`
    * revokes counts, and so does all that a move to another set leaves behind. It does not guard the resource's own
    * deletion; the `protect` option does.
-   * @default no limit
+   * @default no limit, except that a change in the organization may not take several accounts and more than half of all
    */
   maxRemovals?: pulumi.Input<number | undefined>;
 }
@@ -119,6 +127,7 @@ const SHAPE: Shape = {
     "organizationalUnitIds",
     "accountNames",
     "accountTags",
+    "match",
     "organizationalUnitPaths",
     "excludeAccountIds",
     "excludeAccountNames",
@@ -150,13 +159,15 @@ export class AccountAssignments extends SetResource {
   /** The accounts that the program gave by name. */
   public readonly accountNames!: pulumi.Output<string[] | undefined>;
   /** The tags by which the program selects accounts. */
-  public readonly accountTags!: pulumi.Output<Record<string, string> | undefined>;
+  public readonly accountTags!: pulumi.Output<Record<string, string | string[]> | undefined>;
+  /** How the tags combine with the other selectors. */
+  public readonly match!: pulumi.Output<"all" | "any" | undefined>;
   /** The OUs that the program gave by path. */
   public readonly organizationalUnitPaths!: pulumi.Output<string[] | undefined>;
   /** The accounts that the program leaves out by name. */
   public readonly excludeAccountNames!: pulumi.Output<string[] | undefined>;
   /** The tags by which the program leaves accounts out. */
-  public readonly excludeAccountTags!: pulumi.Output<Record<string, string> | undefined>;
+  public readonly excludeAccountTags!: pulumi.Output<Record<string, string | string[]> | undefined>;
   /** The OUs that the program leaves out by ID. */
   public readonly excludeOrganizationalUnitIds!: pulumi.Output<string[] | undefined>;
   /** The OUs that the program leaves out by path. */
