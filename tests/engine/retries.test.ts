@@ -78,7 +78,7 @@ test("a replacement that succeeds on its retry lets the old object be deleted", 
   await world.stack.deploy({ it: world.attachment(READ_ONLY) });
   const { write, failure, deleteOld } = await command(world, world.attachment(ADMIN));
   world.aws.faults.add({ operation: "AttachManagedPolicyToPermissionSet", kind: DENIED });
-  expect((await failure()).reasons[0]).toContain("Not today");
+  expect((await failure()).message).toContain("Not today");
   await expect(deleteOld()).rejects.toThrow("Its replacement has failed");
   await write();
   await deleteOld();
