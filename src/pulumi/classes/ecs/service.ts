@@ -28,7 +28,8 @@ interface OwnArgs extends CommonArgs, DeploymentArgs {
    * autoscaler's count alone. If it is left out, a new service starts at 0, with a warning, and its count is never
    * drift. Removing it leaves the count as it is, where `aws.ecs.Service` scales to 0. If it is left out or named in
    * `ignoreChanges`, an adopted service keeps its count, and a replacement starts at that of the service it replaces.
-   * Otherwise an adoption raises the count to this one, and lowers it only with `--refresh`.
+   * Otherwise an adoption raises the count to this one, and never lowers it. `--refresh` restores the count, unless
+   * Application Auto Scaling manages it.
    */
   desiredCount?: pulumi.Input<number | undefined>;
   /**
