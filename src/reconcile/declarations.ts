@@ -21,6 +21,26 @@ export interface Declaration extends Thing {
   unique?: { what: string; hint?: string };
   /** Names it after "would remove", if an owner of the scope has to declare it too. */
   member?: string;
+  /**
+   * It only stands for many others, whose keys are its own, a space and a key of `endings`. A run holds on to all that
+   * its resources declare, so those are made when they are asked for.
+   */
+  family?: { endings: ReadonlyMap<string, unknown>; at(ending: string): Declaration };
+}
+
+/** The declaration itself, or all that it stands for. */
+export function expand(declaration: Declaration): Declaration[] {
+  const { family } = declaration;
+  return family ? [...family.endings.keys()].map(family.at) : [declaration];
+}
+
+/** One resource's declarations in one scope, by their keys. */
+type Scope = Map<string, Declaration>;
+
+function find(scope: Scope | undefined, key: string): Declaration | undefined {
+  const cut = key.lastIndexOf(" ");
+  const [family, ending] = [scope?.get(key.slice(0, cut))?.family, key.slice(cut + 1)];
+  return family?.endings.has(ending) ? family.at(ending) : scope?.get(key);
 }
 
 /**
@@ -59,7 +79,7 @@ interface Declarer {
   title: string;
   stage: Stage;
   hasStarted?: boolean;
-  scopes: Map<string, Map<string, Declaration>>;
+  scopes: Map<string, Scope>;
 }
 
 /**
@@ -126,7 +146,7 @@ export class Declarations {
       hasProgram: this.reached.size > 0,
       others,
       owner({ scope, key }) {
-        if (self?.scopes.get(scope)?.has(key)) return "me";
+        if (find(self?.scopes.get(scope), key)) return "me";
         return others(scope, key)[0] ? "other" : others(scope, UNRESOLVED)[0] ? "unknown" : "nobody";
       },
     };
@@ -157,7 +177,7 @@ export class Declarations {
   private claims(scope: string, key: string | undefined, except: Declarer | undefined): Claim[] {
     return this.within(scope, except).flatMap(({ by, stage, hasStarted = false, scopes }) => {
       const own = scopes.get(scope)!;
-      const found = key === undefined ? [...own.values()] : own.has(key) ? [own.get(key)!] : [];
+      const found = key === undefined ? [...own.values()].flatMap(expand) : [find(own, key) ?? []].flat();
       return found.map((declaration) => ({ ...declaration, by, stage, hasStarted }));
     });
   }
@@ -180,8 +200,8 @@ function refuseConflict(scope: string, a: Declarer, b: Declarer): void {
 function refuseRemoval(scope: string, owner: Declarer, other: Declarer): void {
   const listed = owner.scopes.get(scope)!;
   const all = listed.get(ALL)?.unique?.what;
-  for (const { key, member } of all ? other.scopes.get(scope)!.values() : []) {
-    if (!member || listed.has(key)) continue;
+  for (const { key, member } of all ? [...other.scopes.get(scope)!.values()].flatMap(expand) : []) {
+    if (!member || find(listed, key)) continue;
     throw new ConflictError(`${owner.by} owns ${all}, and would remove ${member}, which ${other.by} declares.`, {
       hint: "Add it to the list of the first, or remove the second.",
     });

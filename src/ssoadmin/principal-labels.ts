@@ -1,11 +1,12 @@
 import { perIdentity } from "../aws/client/shared";
 import type { Aws } from "../aws/client/aws";
 import { Directory } from "../identitystore/principals";
+import { ensure } from "../reconcile/memo";
 import { SECOND } from "../reconcile/time/duration";
 import { printable } from "../reconcile/text";
 import { identityStoreOf, onlyInstance } from "./api/instances";
 import { PATTERN } from "./model/arns";
-import type { Principal } from "./model/assignment";
+import { principalKey, type Principal } from "./model/assignment";
 
 const PRINCIPAL_ID = new RegExp(`^${PATTERN.principalId}$`);
 
@@ -22,12 +23,15 @@ export async function principalLabels(
     aws,
     principals.filter(({ principalId }) => PRINCIPAL_ID.test(principalId)),
   );
-  return (principal) => {
+  const labelOf = (principal: Principal): string => {
     const { principalType, principalId } = principal;
     const name = directory?.nameOf(principal);
     const who = name ? `${printable(name)} (${principalId})` : printable(principalId);
     return `${principalType.toLowerCase()} ${who}${directory?.isGone(principal) ? " (not in the directory)" : ""}`;
   };
+  // A plan repeats each label for every account.
+  const labels = new Map<string, string>();
+  return (principal) => ensure(labels, principalKey(principal), () => labelOf(principal));
 }
 
 /** The directory of the instance, or of the only one. */

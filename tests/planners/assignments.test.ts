@@ -95,6 +95,11 @@ test.each<[string, object, unknown[]]>([
     [leave],
   ],
   [
+    "however that one spells the principal's ID",
+    { held: "a1", aws: "a1", others: [other("announced", { wants: "A1 a2" })] },
+    [leave],
+  ],
+  [
     "what another may declare stays",
     { wants: "a2", held: "a1", aws: "a1", others: [late] },
     ["assign a in 2", "wait: unresolved"],

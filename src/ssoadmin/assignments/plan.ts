@@ -11,7 +11,7 @@ import { provisionStep } from "../provisioning/plan";
 import { differenceOf, isListed, revocations, split, type Difference } from "./difference";
 import * as words from "./notes";
 import { accountsAtRisk, rolesAfter, type Roles } from "./roles";
-import type { Goal, OwnershipStep, Seen, State, Step } from "./types";
+import type { AssignStep, Goal, OwnershipStep, RemoveStep, Seen, State, Step } from "./types";
 
 /** The one planner for a set's assignments. An `AccountAssignment` is a list of one. */
 export function planAssignments(goal: Goal, state: State, seen: Seen | undefined, others: Declared): Plan<Step> {
@@ -64,15 +64,23 @@ function access(
 ): Plan<Step> {
   const { labels, set } = seen;
   const besideAttachments = set.isUnassigned && hasAttachments(others, setArn);
-  const planned = (op: "assign" | "remove", assignment: Assignment): Omit<Planned<Step>, "step" | "key"> => {
-    const line = words.lineOf(labels, op === "assign" ? "+" : "-", assignment);
-    return { ...line, says: `${op} ${labels.principal(assignment)} in ${line.where}`, final: true };
+  const planned = (key: string, step: AssignStep | RemoveStep): Planned<Step> => {
+    const { op, assignment, account: where } = step;
+    const who = labels.principal(assignment);
+    return {
+      key,
+      step,
+      says: `${op} ${who} in ${where}`,
+      shows: `${op === "assign" ? "+" : "-"} ${who}`,
+      where,
+      final: true,
+    };
   };
   const assign = (assignment: Assignment, isForOther: boolean): Planned<Step> => {
     const { accountId } = assignment;
-    const details = { isForOther, besideAttachments, hasLeftoverRole: !!seen.leftoverRoles?.includes(accountId) };
-    const step: Step = { op: "assign", setArn, assignment, account: labels.account(accountId), ...details };
-    return { ...planned("assign", assignment), key: keyOfAssign(set, assignment), step };
+    const [account, hasLeftoverRole] = [labels.account(accountId), !!seen.leftoverRoles?.includes(accountId)];
+    const step: Step = { op: "assign", setArn, assignment, account, isForOther, besideAttachments, hasLeftoverRole };
+    return planned(keyOfAssign(set, assignment), step);
   };
   const keepers = new Map(kept.map(({ by, last }) => [keyOf(last), keyOfAssign(set, by)]));
   const postponed = new AssignmentSet(waiting);
@@ -80,9 +88,7 @@ function access(
     const step: Step = { op: "remove", setArn, assignment, account: labels.account(assignment.accountId) };
     const keeper = keepers.get(keyOf(assignment));
     return {
-      ...planned("remove", assignment),
-      key: `remove ${keyOf(assignment)}`,
-      step,
+      ...planned(`remove ${keyOf(assignment)}`, step),
       ...(keeper && { after: [keeper] }),
       ...((postponed.has(assignment) || assignment.accountId === seen.signedInTo) && { last: true }),
     };

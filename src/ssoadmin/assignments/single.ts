@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { absent } from "../../aws/errors";
 import type { AwsGoal, AwsResource } from "../../aws/resource";
+import { expand } from "../../reconcile/declarations";
 import { idOnSet, parseId, PATTERN, setLabel, type OnSet } from "../model/arns";
 import { keyOf, toGrants, type Assignment, type Principal } from "../model/assignment";
 import * as fields from "../model/fields";
@@ -75,7 +76,9 @@ export const accountAssignment: AwsResource<Types> = {
     const [list, owned] = asList(goal, state);
     const key = keyOf(assignmentOf(goal.args));
     const declarations = declarationsOf(list, owned, await resolveTargets(aws, list, owned));
-    return declarations.map((each) => (each.key === key ? { ...each, unique: { what: "this assignment" } } : each));
+    return declarations
+      .flatMap(expand)
+      .map((each) => (each.key === key ? { ...each, unique: { what: "this assignment" } } : each));
   },
 
   async observe(goal, state, reader, others) {

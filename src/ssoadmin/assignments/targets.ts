@@ -3,7 +3,15 @@ import { AccountSelection } from "../../organizations/selection";
 import { ALL, type Declaration } from "../../reconcile/declarations";
 import { Failure } from "../../reconcile/failure";
 import { isContainer } from "../../reconcile/schema";
-import { AssignmentSet, keyOf, principalKey, type Assignment, type Principal } from "../model/assignment";
+import {
+  assignmentIn,
+  AssignmentSet,
+  keyOf,
+  principalKey,
+  toGrants,
+  type Assignment,
+  type Principal,
+} from "../model/assignment";
 import { scopes, type AssignmentClaim } from "../model/declarations";
 import { OwnedAssignments } from "../model/owned-assignments";
 import { GRANT_ARGUMENTS, INCLUSIONS, type Args, type GrantArgs } from "./args";
@@ -60,7 +68,7 @@ export async function resolveTargets(aws: Aws, goal: Goal, state: State): Promis
     for (const principal of principals) {
       const isFrozen = people.frozen.has(principalKey(principal));
       for (const accountId of accountIds) {
-        const assignment = { ...principal, accountId };
+        const assignment = assignmentIn(accountId, principal);
         if (!isFrozen || owned.owns(assignment)) declared.add(assignment);
       }
     }
@@ -82,21 +90,40 @@ export async function resolveTargets(aws: Aws, goal: Goal, state: State): Promis
 export function declarationsOf({ args, secret }: Goal, state: State, { declared }: Targets): Declaration[] {
   const { permissionSetArn: setArn, exclusive } = args;
   const owned = new OwnedAssignments(state);
-  const describe = ({ principalType, principalId, accountId }: Assignment): string =>
-    `the assignment of ${principalType.toLowerCase()} ${hidesPrincipals(secret) ? "[secret]" : principalId} in ${hidesAccounts(secret) ? "[secret]" : accountId}`;
-  const isSecret = hidesPrincipals(secret) || hidesAccounts(secret);
-  const claim = (scope: string, assignment: Assignment, isHeld: boolean): Declaration => ({
-    scope,
-    key: keyOf(assignment),
-    value: { assignment, isHeld, isSecret } satisfies AssignmentClaim,
-  });
+  const claims = (scope: string, assignments: Assignment[], isHeld: (each: Assignment) => boolean): Declaration[] =>
+    toGrants(assignments).map(({ accountIds, ...principal }) => {
+      const held = new Map(accountIds.map((id) => [id, isHeld(assignmentIn(id, principal))]));
+      return claimsOf(scope, principal, held, secret);
+    });
   const scope = scopes.assignments(setArn);
   return [
     ...(exclusive ? [{ scope, key: ALL, unique: { what: "all assignments of the set" } }] : []),
-    ...declared.all.map((each) => ({ ...claim(scope, each, owned.exists(each)), member: describe(each) })),
-    ...owned.all.filter((each) => !declared.has(each)).map((each) => claim(scopes.leaving(setArn), each, true)),
-    ...owned.shared.all.map((each) => claim(scopes.offers(setArn), each, false)),
+    ...claims(scope, declared.all, (each) => owned.exists(each)),
+    ...claims(
+      scopes.leaving(setArn),
+      owned.all.filter((each) => !declared.has(each)),
+      () => true,
+    ),
+    ...claims(scopes.offers(setArn), owned.shared.all, () => false),
   ];
+}
+
+/** One principal's assignments. `held` says by account whether state has it. */
+function claimsOf(
+  scope: string,
+  principal: Principal,
+  held: Map<string, boolean>,
+  secret: Goal["secret"],
+): Declaration {
+  const who = `${principal.principalType.toLowerCase()} ${hidesPrincipals(secret) ? "[secret]" : principal.principalId}`;
+  const isSecret = hidesPrincipals(secret) || hidesAccounts(secret);
+  const at = (accountId: string): Declaration => {
+    const assignment = assignmentIn(accountId, principal);
+    const value: AssignmentClaim = { assignment, isHeld: held.get(accountId)!, isSecret };
+    const member = `the assignment of ${who} in ${hidesAccounts(secret) ? "[secret]" : accountId}`;
+    return { scope, key: keyOf(assignment), value, member };
+  };
+  return { scope, key: principalKey(principal), family: { endings: held, at } };
 }
 
 function refuseTooMany(grants: ResolvedGrant[]): void {

@@ -13,6 +13,11 @@ export interface Grant extends Principal {
   accountIds: string[];
 }
 
+/** Spelled out, since a spread makes an object several times as large, and a run may hold very many. */
+export function assignmentIn(accountId: string, { principalType, principalId }: Principal): Assignment {
+  return { principalType, principalId, accountId };
+}
+
 /** Tells assignments of one set apart. */
 export function keyOf(assignment: Assignment): string {
   return `${principalKey(assignment)} ${assignment.accountId}`;
@@ -24,12 +29,9 @@ export function accountsIn(assignments: readonly Assignment[]): string[] {
 
 export function toGrants(assignments: readonly Assignment[]): Grant[] {
   const grants = new Map<string, Grant>();
-  for (const { principalType, principalId, accountId } of assignments) {
-    const grant = ensure(grants, `${principalType} ${principalId}`, () => ({
-      principalType,
-      principalId,
-      accountIds: [],
-    }));
+  for (const assignment of assignments) {
+    const { principalType, principalId, accountId } = assignment;
+    const grant = ensure(grants, principalKey(assignment), () => ({ principalType, principalId, accountIds: [] }));
     grant.accountIds.push(accountId);
   }
   for (const { accountIds } of grants.values()) accountIds.sort();
@@ -37,9 +39,7 @@ export function toGrants(assignments: readonly Assignment[]): Grant[] {
 }
 
 export function fromGrants(grants: readonly Grant[] = []): Assignment[] {
-  return grants.flatMap(({ principalType, principalId, accountIds }) =>
-    accountIds.map((accountId) => ({ principalType, principalId, accountId })),
-  );
+  return grants.flatMap((grant) => grant.accountIds.map((accountId) => assignmentIn(accountId, grant)));
 }
 
 export function byAccount(assignments: readonly Assignment[]): Map<string, Assignment[]> {

@@ -3,7 +3,7 @@ import { Failure } from "../../reconcile/failure";
 import { ensure } from "../../reconcile/memo";
 import { Semaphore } from "../../reconcile/time/semaphore";
 import { explainDenial } from "../api/management-account";
-import { keyOf, type Assignment } from "../model/assignment";
+import { assignmentIn, principalKey, type Assignment, type Principal } from "../model/assignment";
 import type { SetFacts } from "../model/set";
 import type { SetActivity } from "./set-activity";
 
@@ -14,8 +14,10 @@ export class WriteLog {
   #edits = 0;
   #removals = 0;
   readonly #detached = new Set<string>();
-  /** By account, then by key. An account stays here once an assignment has been sent for it, even if that failed. */
-  readonly #assigned = new Map<string, Map<string, Assignment>>();
+  /** By the principal's key. */
+  readonly #assigned = new Map<string, { principal: Principal; accountIds: Set<string> }>();
+  /** The accounts that an assignment has been sent for, even if that failed. */
+  readonly #sentTo = new Set<string>();
   readonly #unassignedIn = new Set<string>();
   readonly #roleLocks = new Map<string, Semaphore>();
 
@@ -25,7 +27,7 @@ export class WriteLog {
   ) {}
 
   get facts(): Omit<SetFacts, "label"> {
-    const isUnassigned = this.#isNew && this.#assigned.size === 0;
+    const isUnassigned = this.#isNew && this.#sentTo.size === 0;
     return { isUnassigned, edits: this.#edits, detached: [...this.#detached] };
   }
 
@@ -46,8 +48,9 @@ export class WriteLog {
 
   /** Those that this command has made or is making there; `undefined` if it has sent none. */
   assignedIn(accountId: string): Assignment[] | undefined {
-    const sent = this.#assigned.get(accountId);
-    return sent && [...sent.values()];
+    if (!this.#sentTo.has(accountId)) return undefined;
+    const sent = [...this.#assigned.values()].filter(({ accountIds }) => accountIds.has(accountId));
+    return sent.map(({ principal }) => assignmentIn(accountId, principal));
   }
 
   /** Whether this command has removed an assignment there, which may have been the last. */
@@ -77,10 +80,15 @@ export class WriteLog {
   }
 
   async assign(aws: Aws, assignment: Assignment, work: () => Promise<void>): Promise<void> {
-    const sent = ensure(this.#assigned, assignment.accountId, () => new Map<string, Assignment>());
-    sent.set(keyOf(assignment), assignment);
-    await this.write(aws, work, assignment.accountId).catch((error: unknown) => {
-      if (!Failure.from(error).mayHaveLanded) sent.delete(keyOf(assignment));
+    const { accountId } = assignment;
+    const sent = ensure(this.#assigned, principalKey(assignment), () => ({
+      principal: assignment,
+      accountIds: new Set<string>(),
+    }));
+    sent.accountIds.add(accountId);
+    this.#sentTo.add(accountId);
+    await this.write(aws, work, accountId).catch((error: unknown) => {
+      if (!Failure.from(error).mayHaveLanded) sent.accountIds.delete(accountId);
       throw error;
     });
   }
@@ -88,7 +96,7 @@ export class WriteLog {
   unassign<T>(aws: Aws, assignment: Assignment, work: () => Promise<T>): Promise<T> {
     const { accountId } = assignment;
     this.#unassignedIn.add(accountId);
-    this.#assigned.get(accountId)?.delete(keyOf(assignment));
+    this.#assigned.get(principalKey(assignment))?.accountIds.delete(accountId);
     return this.write(aws, () => work().finally(() => this.#removals++), accountId);
   }
 
