@@ -103,6 +103,15 @@ describe.each(["ecs:Service", "ecs:Rollout"] as const)("%s", (kind) => {
       });
     });
 
+    test("reverting the program after a later rollback starts nothing", async () => {
+      const { clock, ecs, stack, of, v1, v2 } = await start(BAKES);
+      await stack.deploy(of(v2, HEALTHY));
+      ecs.rollBackByHand("web");
+      await clock.sleep(5 * MINUTE);
+      expect((await stack.deploy(of(v1, HEALTHY))).warnings).not.toContain("rolled back");
+      expect([ecs.running("web"), ecs.deploymentCount("web")]).toEqual([[v1, v1], 2]);
+    });
+
     test("a later hotfix is no rollback", async () => {
       const { clock, ecs, stack, of, v2 } = await start(BAKES);
       await stack.deploy(of(v2, HEALTHY));

@@ -3,9 +3,9 @@ import type { Aws } from "../../aws/client/aws";
 import type { Reader } from "../../aws/client/reader";
 import { AwsError } from "../../aws/errors";
 import { listRecords, taskDefinitionOf } from "../api/records";
-import { shortName } from "../names";
+import { familyOf, shortName } from "../names";
 import { isRevived, primaryOf, revisionOf, type Target } from "../services";
-import type { History, Seen } from "./types";
+import type { History, Seen, Terms } from "./types";
 import { readEvidence } from "./watch/observe";
 import { isRollback } from "./watch/records";
 
@@ -39,15 +39,16 @@ export async function observeDeployment(
   return { at: aws.deadline.clock.now(), service, evidence };
 }
 
-/** The service's latest deployment, if it was rolled back, and was of `revision` where that is given. */
+/** The service's latest deployment, if it was of that revision or family and was rolled back. */
 export async function findRolledBack(
   aws: Aws,
   target: Target,
   service: Service,
-  revision?: string,
+  revision: string,
 ): Promise<Deployment | undefined> {
   const primary = primaryOf(service);
-  const isOfRevision = (deployment: Deployment): boolean => !revision || revisionOf(deployment) === revision;
+  const isOfRevision = (deployment: Deployment): boolean =>
+    [revisionOf(deployment), familyOf(revisionOf(deployment))].includes(revision);
   const listed = service.deployments?.find((each) => each.rolloutState === "FAILED" && isOfRevision(each));
   if (listed && isRevived(primary)) return listed;
 
@@ -61,15 +62,15 @@ export async function findRolledBack(
   }
 }
 
-/** The deployment that the last run left to ECS as healthy, if ECS has rolled it back since. */
+/** The deployment that the last run left to ECS as healthy, if ECS has rolled it back since and it is still wanted. */
 export async function findUndone(
   aws: Aws,
-  target: Target,
+  { target, revision }: Terms,
   { provisional, succeeded, progress }: History,
   service: Service,
 ): Promise<Deployment | undefined> {
   if (!provisional || progress?.watch || primaryOf(service)?.id === succeeded) return undefined;
-  const rolledBack = await findRolledBack(aws, target, service);
+  const rolledBack = await findRolledBack(aws, target, service, revision);
   return rolledBack?.id === succeeded ? rolledBack : undefined;
 }
 

@@ -9,7 +9,7 @@ import { isOutdated } from "../deployment/state";
 import type { History, Seen } from "../deployment/types";
 import { hasTaskSets, isActive } from "../services";
 import { locate } from "./args";
-import { wantedOf, type Goal } from "./plan";
+import { termsOf, wantedOf, type Goal } from "./plan";
 
 export async function observe(goal: Goal, state: History, reader: Reader): Promise<Seen> {
   const unread = { at: reader.aws.deadline.clock.now(), isUnread: true };
@@ -33,7 +33,7 @@ async function look(goal: Goal, state: History, aws: Aws): Promise<Seen> {
     return seen;
 
   const { isPrimary, isTriggered, revision } = wantedOf(goal, service);
-  if (isPrimary && !isTriggered) return { ...seen, rolledBack: await findUndone(aws, target, state, service) };
+  if (isPrimary && !isTriggered) return { ...seen, rolledBack: await findUndone(aws, termsOf(goal), state, service) };
   return { ...seen, rolledBack: await findRolledBack(aws, target, service, revision) };
 }
 

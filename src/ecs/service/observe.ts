@@ -12,7 +12,7 @@ import { countBeforeDelete, lookUpWithoutGoingBack } from "../api/deleted";
 import { hasCountDrifted } from "./capacity";
 import { matches } from "./fields";
 import { forecast } from "./forecast";
-import { historyOf, isMarkedBy } from "./state";
+import { historyOf, isMarkedBy, termsOf } from "./state";
 import type { Goal, Seen, State } from "./types";
 
 export async function observe(goal: Goal, state: State, reader: Reader): Promise<Seen> {
@@ -43,7 +43,7 @@ async function look(goal: Goal, state: State, aws: Aws): Promise<Seen> {
   const latestRevision = needsLatest ? await latestOfFamily(aws, args.taskDefinition) : progress?.latestRevision;
   const deployment = await observeDeployment(aws, target, historyOf(state), service);
   const rolledBack =
-    service && intent === "present" ? await findUndone(aws, target, historyOf(state), service) : undefined;
+    service && intent === "present" ? await findUndone(aws, termsOf(goal), historyOf(state), service) : undefined;
   return { ...deployment, rolledBack, named, isOurs, lacksCluster, latestRevision, replacedCount };
 }
 

@@ -18,7 +18,7 @@ export interface RolloutArgs extends DeploymentArgs, Pick<CommonArgs, "region"> 
   taskDefinition: pulumi.Input<string>;
   /**
    * When these change, a new deployment of the revision has to succeed, as for a rotated secret. Give the service's own
-   * `triggers`. If the service starts no deployment, this resource does.
+   * `triggers`. If there has been no deployment since the last one that it saw, this resource starts one.
    */
   triggers?: pulumi.Input<Record<string, pulumi.Input<string>> | undefined>;
 }
@@ -46,7 +46,7 @@ const shape: Shape = {
  * Makes `pulumi up` succeed only once a revision is running on a service that something else manages, such as
  * `@pulumi/aws`, awsx or SST. A failed rollout says why its tasks stopped, and stays a diff until `up` has deployed the
  * revision. Another revision that someone deployed, such as a hotfix, is replaced only after a refresh or a change of
- * `taskDefinition`. It changes nothing else of the service, and deletes nothing.
+ * `taskDefinition` or `triggers`. It changes nothing else of the service, and deletes nothing.
  *
  * @example
  * new ecs.Rollout("web", { service: service.id, taskDefinition: taskDefinition.arn });
