@@ -9,6 +9,11 @@ export function findEngine(): Promise<string> {
   return (engine ??= search());
 }
 
+/** See `stand-ins/readiness.ts`. */
+export function needsProbeAnswered(binary: string): boolean {
+  return dirname(binary) === join(cache, "conda-forge") && !process.version.startsWith("v20.");
+}
+
 async function search(): Promise<string> {
   compileStandIns();
   const failures: string[] = [];

@@ -13,7 +13,7 @@ import { tmpdir } from "node:os";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import type { Simulator } from "../simulator/index.js";
 import { type Outcome, startCommand } from "./command.js";
-import { findEngine } from "./find-engine.js";
+import { findEngine, needsProbeAnswered } from "./find-engine.js";
 import { checkout, standIn, writeLauncher } from "./launchers.js";
 import { encryptionSalt, PASSPHRASE, reveal } from "./secrets.js";
 import { LOG_FILE, SCRIPT_FILE, type UpstreamCall, type UpstreamScript } from "./stand-ins/upstream-script.js";
@@ -107,6 +107,7 @@ export class Project {
       PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
       // A real `aws` plugin on PATH would win over the stand-in.
       PULUMI_IGNORE_AMBIENT_PLUGINS: "true",
+      ...(needsProbeAnswered(engine) && { ANSWER_READINESS_PROBE: "true" }),
       UPSTREAM_PLUGIN_DIRECTORY: this.root,
       AWS_ACCESS_KEY_ID: aws.keys.default.accessKeyId,
       AWS_SECRET_ACCESS_KEY: aws.keys.default.secretAccessKey,

@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import "./readiness.js";
 
 // The engine starts plugins in the program's directory. They use that program's SDK, and the gRPC that it brings.
 export const fromProgram = createRequire(join(process.cwd(), "package.json"));
