@@ -62,7 +62,7 @@ jobs:
         with:
           name: stale-accounts
           path: stale-accounts.json
-      # A set that was made in the console is in no stack, so it is never drift. `--no` keeps npx from fetching a package.
+      # A set that was made in the console is in no stack, so it is never drift.
       - name: List administrators
         id: admins
         if: ${{ !cancelled() && steps.refresh.outcome != 'skipped' }}
