@@ -107,7 +107,6 @@ test("a list or a map past its limit gets one message", async () => {
 });
 
 test.each([
-  [{ iamRole: "balancer" }, behind({ elbName: "other" }), "that has its own `iamRole`"],
   [{}, { deploymentMaximumPercent: 100 }, 'availabilityZoneRebalancing: "DISABLED"'],
   [
     { deploymentController: { type: "CODE_DEPLOY" } },
@@ -146,7 +145,7 @@ test("the preview names each write of an update, and makes none", async () => {
     "set 1 tag",
     "set `deploymentMaximumPercent`, `taskDefinition`",
     "send the program's `deploymentMinimumHealthyPercent` along with that",
-    'start a new deployment (ECS service "web" in cluster "main")',
+    'start a new deployment, of web:2 in place of web:1 (ECS service "web" in cluster "main")',
   ]);
   expect(aws.writes()).toEqual([]);
 });

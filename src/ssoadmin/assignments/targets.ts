@@ -1,58 +1,29 @@
 import type { Aws } from "../../aws/client/aws";
-import { AccountSelection } from "../../organizations/selection";
 import { ALL, type Declaration } from "../../reconcile/declarations";
 import { Failure } from "../../reconcile/failure";
-import { isContainer } from "../../reconcile/schema";
-import { AssignmentSet, keyOf, principalKey, type Assignment, type Principal } from "../model/assignment";
+import {
+  assignmentIn,
+  AssignmentSet,
+  keyOf,
+  principalKey,
+  toGrants,
+  type Assignment,
+  type Principal,
+} from "../model/assignment";
 import { scopes, type AssignmentClaim } from "../model/declarations";
 import { OwnedAssignments } from "../model/owned-assignments";
-import { GRANT_ARGUMENTS, INCLUSIONS, type Args, type GrantArgs } from "./args";
 import { hidesAccounts, hidesPrincipals } from "./labels";
-import { PrincipalSelection } from "./selection/principals";
+import { vetChanges } from "./selection/changes";
+import { resolveGrants, type ResolvedGrant } from "./selection/grants";
 import type { Goal, State, Targets } from "./types";
 
 /** For one resource. At Identity Center's quota, making this many takes hours. */
 const MOST_ASSIGNMENTS = 100_000;
 
-interface ResolvedGrant {
-  principals: Principal[];
-  accountIds: Set<string>;
-  hasMorePrincipals: boolean;
-  hasMoreAccounts: boolean;
-}
-
-/** A goal that is not to be present declares nothing. A fresh read looks again for the names that matched nothing. */
 export async function resolveTargets(aws: Aws, goal: Goal, state: State): Promise<Targets> {
   const owned = new OwnedAssignments(state);
-  const accounts = new AccountSelection(aws, { fresh: aws.fresh, isSecret: hidesAccounts(goal.secret) });
-  const people = new PrincipalSelection(aws, goal, owned);
-  const unknown: string[] = [];
-  const given: Partial<Args> = goal.intent === "present" ? { ...Object.fromEntries(goal.unknown), ...goal.args } : {};
-  const top = knownPart(given, "", unknown);
-
-  async function resolve(grant: GrantArgs, prefix: string): Promise<ResolvedGrant> {
-    const isOpen = (key: string): boolean => unknown.some((path) => path.startsWith(prefix + key));
-    const [selected, accountIds] = await Promise.all([
-      Promise.all((grant.principals ?? []).map((principal) => people.select(principal))),
-      accounts.select(grant, grant === top ? {} : top),
-    ]);
-    return {
-      principals: selected.flatMap((each) => each ?? []),
-      accountIds: new Set(accountIds),
-      hasMorePrincipals: isOpen("principals") || selected.includes(undefined),
-      hasMoreAccounts: INCLUSIONS.some(isOpen) || accounts.missing.length + accounts.ambiguous.length > 0,
-    };
-  }
-
-  const entries = given.grants === null ? [null] : given.grants;
-  const grants = await Promise.all(
-    entries?.map((entry, at) => {
-      const prefix = `grants[${at}].`;
-      if (entry) return resolve(knownPart(entry, prefix, unknown), prefix);
-      unknown.push(given.grants ? `grants[${at}]` : "grants");
-      return { principals: [], accountIds: new Set<string>(), hasMorePrincipals: true, hasMoreAccounts: true };
-    }) ?? [resolve(top, "")],
-  );
+  const resolved = await resolveGrants(aws, goal, state);
+  const { grants, unknown, accounts, people } = resolved;
 
   refuseTooMany(grants);
   const declared = new AssignmentSet();
@@ -60,14 +31,15 @@ export async function resolveTargets(aws: Aws, goal: Goal, state: State): Promis
     for (const principal of principals) {
       const isFrozen = people.frozen.has(principalKey(principal));
       for (const accountId of accountIds) {
-        const assignment = { ...principal, accountId };
+        const assignment = assignmentIn(accountId, principal);
         if (!isFrozen || owned.owns(assignment)) declared.add(assignment);
       }
     }
   }
+  const selected = { declared, mayDeclare: mayDeclare(grants) };
   return {
-    declared,
-    mayDeclare: mayDeclare(grants),
+    ...selected,
+    ...(await vetChanges(aws, goal, state, resolved, selected)),
     unknown,
     missing: [...new Set([...people.missing, ...accounts.missing])].sort(),
     ambiguous: [...new Set(accounts.ambiguous)].sort(),
@@ -82,21 +54,40 @@ export async function resolveTargets(aws: Aws, goal: Goal, state: State): Promis
 export function declarationsOf({ args, secret }: Goal, state: State, { declared }: Targets): Declaration[] {
   const { permissionSetArn: setArn, exclusive } = args;
   const owned = new OwnedAssignments(state);
-  const describe = ({ principalType, principalId, accountId }: Assignment): string =>
-    `the assignment of ${principalType.toLowerCase()} ${hidesPrincipals(secret) ? "[secret]" : principalId} in ${hidesAccounts(secret) ? "[secret]" : accountId}`;
-  const isSecret = hidesPrincipals(secret) || hidesAccounts(secret);
-  const claim = (scope: string, assignment: Assignment, isHeld: boolean): Declaration => ({
-    scope,
-    key: keyOf(assignment),
-    value: { assignment, isHeld, isSecret } satisfies AssignmentClaim,
-  });
+  const claims = (scope: string, assignments: Assignment[], isHeld: (each: Assignment) => boolean): Declaration[] =>
+    toGrants(assignments).map(({ accountIds, ...principal }) => {
+      const held = new Map(accountIds.map((id) => [id, isHeld(assignmentIn(id, principal))]));
+      return claimsOf(scope, principal, held, secret);
+    });
   const scope = scopes.assignments(setArn);
   return [
     ...(exclusive ? [{ scope, key: ALL, unique: { what: "all assignments of the set" } }] : []),
-    ...declared.all.map((each) => ({ ...claim(scope, each, owned.exists(each)), member: describe(each) })),
-    ...owned.all.filter((each) => !declared.has(each)).map((each) => claim(scopes.leaving(setArn), each, true)),
-    ...owned.shared.all.map((each) => claim(scopes.offers(setArn), each, false)),
+    ...claims(scope, declared.all, (each) => owned.exists(each)),
+    ...claims(
+      scopes.leaving(setArn),
+      owned.all.filter((each) => !declared.has(each)),
+      () => true,
+    ),
+    ...claims(scopes.offers(setArn), owned.shared.all, () => false),
   ];
+}
+
+/** One principal's assignments. `held` says by account whether state has it. */
+function claimsOf(
+  scope: string,
+  principal: Principal,
+  held: Map<string, boolean>,
+  secret: Goal["secret"],
+): Declaration {
+  const who = `${principal.principalType.toLowerCase()} ${hidesPrincipals(secret) ? "[secret]" : principal.principalId}`;
+  const isSecret = hidesPrincipals(secret) || hidesAccounts(secret);
+  const at = (accountId: string): Declaration => {
+    const assignment = assignmentIn(accountId, principal);
+    const value: AssignmentClaim = { assignment, isHeld: held.get(accountId)!, isSecret };
+    const member = `the assignment of ${who} in ${hidesAccounts(secret) ? "[secret]" : accountId}`;
+    return { scope, key: keyOf(assignment), value, member };
+  };
+  return { scope, key: principalKey(principal), family: { endings: held, at } };
 }
 
 function refuseTooMany(grants: ResolvedGrant[]): void {
@@ -122,19 +113,4 @@ function mayDeclare(grants: ResolvedGrant[]): Targets["mayDeclare"] {
         (hasMoreAccounts || accountIds.has(assignment.accountId)),
     );
   };
-}
-
-/** The grant without the entries that are not known yet, whose paths it adds to `unknown`. */
-function knownPart(grant: GrantArgs, prefix: string, unknown: string[]): GrantArgs {
-  const isKnown = (value: unknown, path: string): boolean => !hasGap(value) || (unknown.push(prefix + path), false);
-  const entries = GRANT_ARGUMENTS.flatMap((key) => {
-    const value: unknown = grant[key];
-    if (Array.isArray(value)) return [[key, value.filter((item, at) => isKnown(item, `${key}[${at}]`))]];
-    return value !== undefined && isKnown(value, key) ? [[key, value]] : [];
-  });
-  return Object.fromEntries(entries);
-}
-
-function hasGap(value: unknown): boolean {
-  return value === null || (isContainer(value) && Object.values(value).some(hasGap));
 }
