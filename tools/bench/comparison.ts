@@ -2,16 +2,16 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { cache } from "../engine/launchers.js";
-import { Simulator } from "../simulator/index.js";
+import { type QuotaReading, Simulator } from "../simulator/index.js";
 import { pulumi, type Style } from "./pulumi.js";
 import { count, type Report, seconds, type Tally, tally } from "./report.js";
 import { installTerraform, terraform } from "./terraform.js";
 import { type Contender, lifelike, organize, policyArns, REQUEST_MS, STEPS, verify } from "./work.js";
 
-export const CONTENDERS = ["terraform", "single", "bulk", "split"];
+export const CONTENDERS = ["terraform", "single", "bulk", "typescript", "split"];
 
 const TITLES = { single: "Ours, resource for resource", bulk: "Ours, in bulk" };
-const LAST_TERRAFORM_RUN = join(cache, "terraform-results.json");
+const READING_TITLES = { bucket: "If the quota is a token bucket", window: "If the quota counts any one second" };
 /** How many resources the engine works on at once by default. */
 const ENGINE_WIDTH = 4 * availableParallelism();
 /** The most that a step may take beyond what AWS and the engine need. */
@@ -24,21 +24,39 @@ interface Measure extends Tally {
   assignments: number;
 }
 
+interface Setting {
+  reading: QuotaReading;
+  /** One set in two accounts, which only shows that the benchmark works. */
+  small: boolean;
+}
+
 /** Runs the three steps with each chosen contender, and prints the tables. */
-export async function compare(report: Report, chosen: string[]): Promise<void> {
-  const baseline = await terraformBaseline(report, chosen.includes("terraform"));
-  const ours: { style: Style; measures: Measure[]; idle?: Measure[] }[] = [];
-  for (const style of (["single", "bulk"] as const).filter((each) => chosen.includes(each))) {
-    const measures = await runSteps(report, style, (aws) => pulumi(aws, style));
-    const idle = chosen.includes("split")
-      ? await runSteps(
-          report,
-          `${style}, idle`,
-          (aws) => pulumi(aws, style, { idle: true }),
-          () => undefined,
-        )
-      : undefined;
-    ours.push({ style, measures, idle });
+export async function compare(report: Report, chosen: string[], setting: Setting): Promise<void> {
+  report.text(`### ${READING_TITLES[setting.reading]}`);
+  const run = (title: string, setUp: (aws: Simulator) => Promise<Contender>, check = verify): Promise<Measure[]> =>
+    runSteps(report, setting, title, setUp, check);
+  const baseline = await terraformBaseline(
+    report,
+    setting,
+    chosen.includes("terraform") && (() => run("terraform", terraform)),
+  );
+  const ours: { style: Style; measures: Measure[]; typescript?: boolean; idle?: Measure[] }[] = [];
+  for (const style of ["single", "bulk"] as const) {
+    if (chosen.includes(style)) {
+      const measures = await run(style, (aws) => pulumi(aws, style));
+      const idle = chosen.includes("split")
+        ? await run(
+            `${style}, idle`,
+            (aws) => pulumi(aws, style, { idle: true }),
+            () => undefined,
+          )
+        : undefined;
+      ours.push({ style, measures, idle });
+    }
+    if (chosen.includes("typescript")) {
+      const measures = await run(`${style}, TypeScript`, (aws) => pulumi(aws, style, { typescript: true }));
+      ours.push({ style, measures, typescript: true });
+    }
   }
 
   const figures = ({ calls, provisionings, throttled }: Tally): string[] =>
@@ -47,13 +65,23 @@ export async function compare(report: Report, chosen: string[]): Promise<void> {
     ["Step", "Contender", "Time", "Faster by", "Floor", "Calls", "Provisioning calls", "Throttled"],
     STEPS.flatMap(({ name, floors }, step) => {
       const theirs = baseline?.[step];
-      const rows = ours.map(({ style, measures }) => {
-        const [measure, floor, what] = [measures[step]!, floors[style], `${name} (${style})`];
+      const rows = ours.map(({ style, measures, typescript }) => {
+        const [measure, language] = [measures[step]!, typescript ? ", TypeScript" : ""];
+        const floor = typescript || setting.small ? undefined : floors[style];
+        const what = `${name} (${style}${language}, ${setting.reading})`;
         const ratio = theirs && theirs.ms / measure.ms;
-        if (ratio) report.require(ratio >= floor, `${what}: ${ratio.toFixed(2)}× is below the floor of ${floor}×.`);
+        if (ratio && floor)
+          report.require(ratio >= floor, `${what}: ${ratio.toFixed(2)}× is below the floor of ${floor}×.`);
         report.requireFewThrottled(what, measure);
         const faster = ratio ? `${ratio.toFixed(1)}×` : "";
-        return [name, TITLES[style], seconds(measure.ms), faster, `${floor}×`, ...figures(measure)];
+        return [
+          name,
+          TITLES[style] + language,
+          seconds(measure.ms),
+          faster,
+          floor ? `${floor}×` : "",
+          ...figures(measure),
+        ];
       });
       return theirs ? [[name, "Terraform", seconds(theirs.ms), "", "", ...figures(theirs)], ...rows] : rows;
     }),
@@ -64,7 +92,7 @@ export async function compare(report: Report, chosen: string[]): Promise<void> {
       if (!idle) return [];
       const shares = splitOf(style, measures[step]!, idle[step]!);
       const rest = shares.at(-1)!;
-      report.require(rest < MOST_OF_OURS_MS, `${name} (${style}): the rest is ${seconds(rest)}.`);
+      report.require(rest < MOST_OF_OURS_MS, `${name} (${style}, ${setting.reading}): the rest is ${seconds(rest)}.`);
       return [[name, TITLES[style], ...shares.map(seconds)]];
     }),
   );
@@ -81,28 +109,34 @@ function splitOf(style: Style, { ms, awsMs, assignments }: Measure, idle: Measur
 
 const inTurns = (requests: number, atOnce: number): number => Math.ceil(requests / atOnce) * REQUEST_MS;
 
-async function terraformBaseline(report: Report, isChosen: boolean): Promise<Measure[] | undefined> {
-  if (isChosen) {
+async function terraformBaseline(
+  report: Report,
+  { reading, small }: Setting,
+  run: false | (() => Promise<Measure[]>),
+): Promise<Measure[] | undefined> {
+  const lastRun = join(cache, `terraform-${reading}${small ? "-small" : ""}.json`);
+  if (run) {
     report.text(`Against ${installTerraform()}.`);
-    writeFileSync(LAST_TERRAFORM_RUN, JSON.stringify(await runSteps(report, "terraform", terraform)));
-  } else if (existsSync(LAST_TERRAFORM_RUN)) {
+    writeFileSync(lastRun, JSON.stringify(await run()));
+  } else if (existsSync(lastRun)) {
     report.text("Terraform's figures are from its last run in this checkout.");
   } else {
     return void report.text("Terraform has not run in this checkout, so the floors are not checked.");
   }
-  return JSON.parse(readFileSync(LAST_TERRAFORM_RUN, "utf8"));
+  return JSON.parse(readFileSync(lastRun, "utf8"));
 }
 
 async function runSteps(
   report: Report,
+  { reading, small }: Setting,
   title: string,
   setUp: (aws: Simulator) => Promise<Contender>,
-  check = verify,
+  check: typeof verify,
 ): Promise<Measure[]> {
-  const aws = lifelike(await Simulator.start());
+  const aws = lifelike(await Simulator.start(), reading);
   let contender: Contender | undefined;
   try {
-    const arranged = organize(aws, 4, 25);
+    const arranged = small ? organize(aws, 1, 2) : organize(aws, 4, 25);
     contender = await setUp(aws);
     const measures: Measure[] = [];
     for (const { name, policies } of STEPS) {
@@ -112,7 +146,7 @@ async function runSteps(
       await contender.apply(work);
       const ms = performance.now() - startedAt;
       check(aws, work);
-      report.progress(`${name} (${title})`, ms, aws.calls);
+      report.progress(`${name} (${title}, ${reading})`, ms, aws.calls);
       measures.push({ ms, ...tally(aws.calls), ...demandOn(aws) });
     }
     return measures;

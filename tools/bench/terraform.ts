@@ -18,7 +18,7 @@ export function installTerraform(): string {
       execFileSync("micromamba", [...args, "terraform", "terraform-provider-aws"], { stdio: ["ignore", 2, 2] });
       renameSync(join(scratch, "prefix"), PREFIX);
     } catch (cause) {
-      const hint = "Put `micromamba` on PATH, or leave Terraform out with `--only single,bulk`.";
+      const hint = "Put `micromamba` on PATH, or leave Terraform out with `--only ours`.";
       throw new Error(`Could not install Terraform from conda-forge. ${hint}`, { cause });
     } finally {
       rmSync(scratch, { recursive: true, force: true });
@@ -28,11 +28,11 @@ export function installTerraform(): string {
   return packages.map((file) => file.replace(/-([\d.]+)-[^-]+$/, " $1")).join(", ");
 }
 
-export async function terraform(aws: Simulator): Promise<Contender> {
+export async function terraform(aws: Simulator, program = "terraform"): Promise<Contender> {
   const root = mkdtempSync(join(tmpdir(), "converge-terraform-"));
   const [cwd, home] = [join(root, "project"), join(root, "home")];
   mkdirSync(home);
-  cpSync(join(__dirname, "programs", "terraform"), cwd, { recursive: true });
+  cpSync(join(__dirname, "programs", program), cwd, { recursive: true });
   const env = {
     HOME: home,
     CHECKPOINT_DISABLE: "1",

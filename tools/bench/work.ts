@@ -1,13 +1,13 @@
 import { deepStrictEqual } from "node:assert";
-import type { Simulator } from "../simulator/index.js";
+import type { QuotaReading, Simulator } from "../simulator/index.js";
 
 export const CALL_MS = 40;
 export const REQUEST_MS = 2000;
 
 /** Gives a simulator the benchmark's timings and AWS's quotas. */
-export function lifelike(aws: Simulator): Simulator {
+export function lifelike(aws: Simulator, reading: QuotaReading = "bucket"): Simulator {
   aws.latencyMs = CALL_MS;
-  aws.quotas.enabled = true;
+  Object.assign(aws.quotas, { enabled: true, reading });
   aws.identityCenter.requestMs = REQUEST_MS;
   return aws;
 }
@@ -21,10 +21,11 @@ export interface Work {
   groupId: string;
 }
 
+/** The floors are for plain JavaScript programs, on either reading of the quotas. */
 export const STEPS = [
-  { name: "Create all", policies: 5, floors: { single: 3.5, bulk: 6.5 } },
+  { name: "Create all", policies: 5, floors: { single: 3.7, bulk: 6.5 } },
   { name: "Add 5 policies to each set", policies: 10, floors: { single: 3.2, bulk: 5 } },
-  { name: "No change", policies: 10, floors: { single: 4, bulk: 6 } },
+  { name: "No change", policies: 10, floors: { single: 4.5, bulk: 8 } },
 ];
 
 export const numbered = (prefix: string, count: number): string[] =>
@@ -67,6 +68,6 @@ export function verify({ identityCenter: center }: Simulator, work: Work): void 
 /** A tool that has been set up against one simulator. */
 export interface Contender {
   /** Runs the one command that is timed. */
-  apply(work: Work): Promise<void>;
+  apply(work: object): Promise<void>;
   cleanup(): Promise<void>;
 }

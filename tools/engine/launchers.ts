@@ -12,12 +12,14 @@ export const standIn = (name: string): string => join(cache, "stand-ins", `${nam
 export function compileStandIns(): void {
   const sources = join(__dirname, "stand-ins");
   for (const file of readdirSync(sources)) {
-    const { code } = transformSync(readFileSync(join(sources, file), "utf8"), {
-      jsc: { parser: { syntax: "typescript" }, target: "es2022" },
-      module: { type: "commonjs" },
-    });
-    writeAtomically(standIn(basename(file, ".ts")), code);
+    writeAtomically(standIn(basename(file, ".ts")), compile(readFileSync(join(sources, file), "utf8")));
   }
+}
+
+/** From TypeScript to CommonJS. */
+export function compile(source: string): string {
+  const jsc = { parser: { syntax: "typescript" }, target: "es2022" } as const;
+  return transformSync(source, { jsc, module: { type: "commonjs" } }).code;
 }
 
 /** Writes an executable under the name that the engine looks for. */

@@ -1,8 +1,7 @@
 import { closeSync, mkdirSync, openSync, readFileSync, readSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { transformSync } from "@swc/core";
 import { Project } from "../../engine/index.js";
-import { cache, checkout } from "../../engine/launchers.js";
+import { cache, checkout, compile } from "../../engine/launchers.js";
 import { realClock, Simulator } from "../../simulator/index.js";
 import { type Program, resolve } from "../../model/program.js";
 import { startWorld } from "../../model/world.js";
@@ -84,10 +83,7 @@ export async function onEngine({ checkpoints = false }, heapMb?: string): Promis
 /** Loading TypeScript in the provider's process would add to the memory that is being measured. */
 function compileProbe(): string {
   const [, probe] = ["model/virtual-clock", "bench/scale/probe"].map((name) => {
-    const { code } = transformSync(readFileSync(join(checkout, "tools", `${name}.ts`), "utf8"), {
-      jsc: { parser: { syntax: "typescript" }, target: "es2022" },
-      module: { type: "commonjs" },
-    });
+    const code = compile(readFileSync(join(checkout, "tools", `${name}.ts`), "utf8"));
     const target = join(cache, "probe", `${name}.js`);
     mkdirSync(dirname(target), { recursive: true });
     writeFileSync(target, code);
