@@ -226,3 +226,20 @@ test.each(FAULTS)('"%s" is found broken when %s', async (property, _, turn, comm
   });
   expect(violation?.property).toBe(property);
 });
+
+test("a run that lets the organization revoke most accounts is found", async () => {
+  const start: Blueprint = { ...START, Team: { ...START.Team, Developers: ["Prod"], accessAs: "bulk" } };
+  const given: Case = { ...PLAINEST, start, turns: [{ ...CALM, byHand: ["swap the OUs' accounts"] }] };
+  const honest = await attempt(given, 1);
+  expect(honest.violation).toBeUndefined();
+  expect(honest.play.runs[1]!.result.errors).toContain("`maxRemovals: 2`");
+
+  const { violation } = await attempt(given, 1, {
+    sabotage({ scene }) {
+      const { stack } = scene;
+      for (const command of ["up", "preview"] as const)
+        stack[command] = rewriting("Team/Developers", { maxRemovals: 2 })(stack[command].bind(stack), scene);
+    },
+  });
+  expect(violation?.property).toBe("removals keep to their limit");
+});

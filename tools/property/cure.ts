@@ -126,6 +126,11 @@ async function converge(play: Play, turn: Turn): Promise<void> {
         (exceedsMaxRemovals(run) || (!turn.refresh && ownership.hasLostAssignment(facts))),
       editSets(() => ({ maxRemovals: undefined })),
     ],
+    [
+      "massRevocation",
+      errors.includes("set `maxRemovals: ") && haveAccountsMoved(run),
+      editSets(() => ({ maxRemovals: Math.max(...[...errors.matchAll(/`maxRemovals: (\d+)`/g)].map(([, n]) => +n!)) })),
+    ],
     ["unreportedRollback", blueprint.api.rollsBack && reportsUnseenRollback(run), {}],
     ["unresolvedArguments", !ok && removesBesideUnresolved(run), editSets(withPlainArguments)],
   ];
@@ -148,6 +153,9 @@ function reportsUnseenRollback(run: Run) {
   if (!deployment || wanted === running || hasDeployed) return false;
   return !run.earlier.some(({ result }) => !result.killed && result.errors.includes(deployment));
 }
+
+const haveAccountsMoved = (run: Run) =>
+  [...run.earlier, run].some(({ turn }) => turn.byHand.includes("swap the OUs' accounts"));
 
 function exceedsMaxRemovals(run: Run) {
   return Object.values(run.program).some(({ owner, args: { maxRemovals }, facts }) => {

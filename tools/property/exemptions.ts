@@ -46,6 +46,7 @@ const STOPS = {
   adoptionCannotReplace: "An adoption cannot change a launch type, so the run asks for the live one",
   unreportedRollback: "No run saw a deployment's rollback, so a `Rollout` reports it before it deploys again",
   tooManyRemovals: "More would go than `maxRemovals` allows",
+  massRevocation: "Accounts have moved between OUs, and most of a resource's would go, so it asks for `maxRemovals`",
   unresolvedArguments: "A removal stops while a resource on the same set has unresolved arguments",
   brokenStrayReference: "A broken reference that is not the stack's needs its policy created",
   brokenReferenceInDestroy: "A broken reference can fail a set's removal before its own delete is reached",

@@ -160,6 +160,10 @@ export const TO_ACCESS = {
     const { Prod, Dev } = scene.units;
     scene.aws.organization.moveAccount(ACCOUNTS[1], scene.accountsIn("Prod").includes(ACCOUNTS[1]) ? Dev : Prod);
   },
+  "swap the OUs' accounts": (scene) => {
+    const [inProd, { Prod, Dev }] = [scene.accountsIn("Prod"), scene.units];
+    for (const id of ACCOUNTS) scene.aws.organization.moveAccount(id, inProd.includes(id) ? Dev : Prod);
+  },
   "delete alice": ({ aws }) => aws.directory.remove(PRINCIPALS.alice.id),
   "close an account": ({ aws }) => aws.organization.closeAccount(ACCOUNTS[1]),
   "ignore an account": ({ stack }) => (stack.settings = { ...stack.settings, ignoreAccountIds: [ACCOUNTS[1]] }),

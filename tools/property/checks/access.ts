@@ -1,4 +1,5 @@
 /* On its way, a run gives and takes no more access than the old and the new program call for. */
+import { isDeepStrictEqual } from "node:util";
 import { existenceOf, isKind, isPolicy, parse, valueOf, without, type Fact, type Role } from "../facts";
 import { problem, type Excuses } from "../judge";
 import type { Ownership } from "../ownership";
@@ -7,6 +8,7 @@ import {
   hasProvisioning,
   isBrokenReference,
   isVoid,
+  isWhollyGreen,
   last,
   lateValuesOf,
   losses,
@@ -119,5 +121,24 @@ export function* removalsKeepToLimit(run: Run, ownership: Ownership) {
     yield problem(`${name} removed ${removed.join(", ")}`, {
       skippedAccount: inOpenAccounts.length <= args.maxRemovals,
     });
+  }
+}
+
+/** Without `maxRemovals`, a program that has not changed keeps at least half of a resource's accounts, or all but one. */
+export function* noMassRevocation(run: Run, ownership: Ownership) {
+  const since = run.earlier.slice(run.earlier.findLastIndex(isWhollyGreen));
+  if (!since.some(isWhollyGreen)) return;
+  for (const [name, { args, owner }] of Object.entries(run.program)) {
+    const isSame = since.every(({ program }) =>
+      isDeepStrictEqual([program[name]?.args, program[name]?.owner], [args, owner]),
+    );
+    if (!isSame || args.maxRemovals !== undefined) continue;
+    const isHeld = (fact: Fact) => isKind(fact, "assigned") && ownership.holdersOf(fact).includes(name);
+    const accountsOf = (facts: Fact[]) => new Set(facts.map((fact) => parse(fact).value[1]));
+    const held = accountsOf(since[0]!.program[name]!.facts.filter((fact) => isKind(fact, "assigned")));
+    const lost = accountsOf(
+      losses(run).filter((fact) => isHeld(fact) && !isVoid(run, fact) && !run.declared.has(fact)),
+    );
+    if (lost.size > 1 && lost.size > held.size / 2) yield problem(`${name} left ${[...lost].join(", ")}`);
   }
 }

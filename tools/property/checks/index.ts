@@ -1,7 +1,7 @@
 import type { Judge, Problem, Property } from "../judge";
 import type { Ownership } from "../ownership";
 import type { Run } from "../run";
-import { accessNeverWidens, removalsKeepToLimit, rolesSurvive } from "./access";
+import { accessNeverWidens, noMassRevocation, removalsKeepToLimit, rolesSurvive } from "./access";
 import { capacityIsKept, jobsHaveRun, taskRunsOnce, tasksAreRunning } from "./ecs";
 import { lossesAreAnnounced, nothingDeclaredIsRevoked, nothingIsTakenUnasked, othersWorkIsLeftAlone } from "./harm";
 import { driftIsNotMadeUp, errorsAreWorded, secretsStaySecret } from "./messages";
@@ -17,7 +17,7 @@ const CHECKS: [Property, ...Check[]][] = [
   ["nothing is taken unasked", nothingIsTakenUnasked],
   ["what others made is left alone", othersWorkIsLeftAlone],
   ["losses are announced", lossesAreAnnounced],
-  ["removals keep to their limit", removalsKeepToLimit],
+  ["removals keep to their limit", removalsKeepToLimit, noMassRevocation],
   ["access never widens", accessNeverWidens],
   ["roles survive", rolesSurvive],
   ["capacity is kept", capacityIsKept],

@@ -22,7 +22,7 @@ export async function summarize(aws: Aws, goal: Selecting, last: Partial<Args>):
       isFinal: !isOpen(/^(grants\[\d+\]\.)?(exclude|match)/) && !grants.some(({ hasMoreAccounts }) => hasMoreAccounts),
     },
     principals: {
-      text: hasNames ? digest(grants.map(({ principals }) => principals.map(principalKey))) : "by ID",
+      text: hasNames ? digest(grants.map(({ principals }) => principals.map(principalKey).sort())) : "by ID",
       isFinal: !isOpen(/principals/) && !mayAppear && !people.hasStandIn,
     },
   };
