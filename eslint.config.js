@@ -6,7 +6,7 @@ const globals = require("globals");
 const ts = require("typescript-eslint");
 
 /** The folders of src, from the top down. Each may import the rows below its own, and nothing else in src. */
-const LAYERS = [["cli", "pulumi"], ["ssoadmin", "ecs"], ["organizations", "identitystore"], ["aws"], ["reconcile"]];
+const LAYERS = [["cli"], ["pulumi"], ["ssoadmin", "ecs"], ["organizations", "identitystore"], ["aws"], ["reconcile"]];
 
 const zones = [
   ...LAYERS.flatMap((row, index) => {

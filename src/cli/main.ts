@@ -7,6 +7,7 @@ import type { Tag } from "./filters";
 import { FORMATS } from "./formats";
 import { importProgram } from "./import";
 import { Inventory, type SignInOptions } from "./inventory";
+import { addReview } from "./review";
 import { stale } from "./stale";
 import { Terminal, type Host } from "./terminal";
 
@@ -100,6 +101,11 @@ export async function main(argv: string[], host: Host): Promise<number> {
     .option("--include-control-tower", "also adopt the sets and assignments that AWS Control Tower owns")
     .addHelpText("after", examples("import > index.ts", "import --by-ou --permission-set Developer > developer.ts"))
     .action(running(importProgram));
+
+  addReview(program, cloud, terminal, (code) => (exitCode = code)).addHelpText(
+    "after",
+    examples("review > review.md", "review --fail-on admin -- --stack prod --refresh"),
+  );
 
   try {
     await program.parseAsync(argv, { from: "user" });

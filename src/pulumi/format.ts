@@ -86,8 +86,6 @@ export interface Inputs {
   __converge: Meta;
   __aws: ProviderSettings;
   region?: string;
-  /** See `Spec.storesLabel`. */
-  resourceLabel?: string;
 }
 
 export interface State {

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Schema } from "./schema";
+import { printable } from "./text";
 
 type Name<Args> = keyof Args & string;
 
@@ -26,7 +27,7 @@ export function mix<Args>(base: Args, other: Args | undefined, names: Iterable<k
 export function describeChange(name: string, from: unknown, to: unknown): string {
   const moved = movedEntries(from, to, "gained", "lost");
   if (moved) return `${name} ${moved.join(", ") || "changed its order"}`;
-  const [before, after] = [from, to].map((value) => JSON.stringify(value) ?? "unset") as [string, string];
+  const [before, after] = [from, to].map(shown) as [string, string];
   return before.length + after.length > 300 ? name : `${name} is ${after}, and was ${before}`;
 }
 
@@ -34,7 +35,12 @@ export function describeChange(name: string, from: unknown, to: unknown): string
 export function describeUpdate(name: string, from: unknown, to: unknown): string {
   const moved = movedEntries(from, to, "gains", "loses");
   if (moved) return `${name} ${moved.join(", ") || "changes its order"}`;
-  return `${name} goes from ${JSON.stringify(from) ?? "unset"} to ${JSON.stringify(to) ?? "unset"}`;
+  return `${name} goes from ${shown(from)} to ${shown(to)}`;
+}
+
+/** A value for a message. Text that holds quotes, such as a JSON document, is not escaped a second time. */
+export function shown(value: unknown): string {
+  return printable(typeof value === "string" && value.includes('"') ? value : (JSON.stringify(value) ?? "unset"));
 }
 
 /** For lists and maps: the entries that only one of the two has, each after its verb. */
@@ -49,7 +55,7 @@ function movedEntries(from: unknown, to: unknown, gain: string, loss: string): s
 
 function entries(value: unknown): string[] | undefined {
   if (value === undefined) return [];
-  if (Array.isArray(value)) return value.map((item) => JSON.stringify(item));
+  if (Array.isArray(value)) return value.map(shown);
   if (typeof value !== "object" || value === null) return undefined;
-  return Object.entries(value).map(([key, item]) => `${key}: ${JSON.stringify(item)}`);
+  return Object.entries(value).map(([key, item]) => `${key}: ${shown(item)}`);
 }

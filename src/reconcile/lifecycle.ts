@@ -5,7 +5,7 @@ import { ADOPTION_HINT, AlreadyExistsError, Failure } from "./failure";
 import { Loop, refuseIfBlocked } from "./loop";
 import { hasWork, type Plan } from "./plan";
 import { indented, Printer } from "./print";
-import type { Event, GoalOf, Reading, Resource, Types, World } from "./resource";
+import type { Event, Goal, GoalOf, Reading, Resource, Types, World } from "./resource";
 import { LAG } from "./time/lag";
 
 /**
@@ -24,6 +24,8 @@ export interface Context<W extends World> extends OperationContext {
   readonly writer: W["writer"];
   readonly others: Declared;
   declare(declarations: Declaration[]): void;
+  /** Hears of the plan that is shown before anything is written. */
+  shown(planned: { goal: Goal<unknown, unknown>; seen: unknown; plan: Plan<unknown> }): void;
 }
 
 /** A resource as state holds it. */
@@ -104,7 +106,9 @@ export class Lifecycle<T extends Types, W extends World> {
     const differing = found ? changes(this.schema, prior, found) : [];
     const drifted = differing.filter((name) => !changed.has(name));
     const behind = found ? changes(this.schema, args, found) : [];
-    const overwritten = differing.filter((name) => changed.has(name) && behind.includes(name));
+    // An argument that is given for the first time finds an empty list, which nobody has set by hand.
+    const isBlank = (name: keyof T["args"]): boolean => prior[name] === undefined && [found![name]].flat().length === 0;
+    const overwritten = differing.filter((name) => changed.has(name) && behind.includes(name) && !isBlank(name));
     // Where there is nothing at all to observe, the plan says what that means.
     const isGone = !found && !resumed && (this.seen !== undefined || !hasChanges);
     return {
@@ -208,6 +212,7 @@ export class Lifecycle<T extends Types, W extends World> {
   private showPlan(): boolean {
     const { plan, goal, context } = this;
     const printer = new Printer(context.report);
+    context.shown({ goal, seen: this.seen, plan });
     printer.printObstacles(plan);
     printer.print(plan, ({ heading }) => {
       if (context.occasion === "diff") return heading?.kind === "warning" && !goal.isCreate ? heading : undefined;

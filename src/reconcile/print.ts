@@ -30,18 +30,13 @@ export class Printer {
 
   /** For a preview: the steps that have no heading, on one line, since the engine shows no more in a resource's row. */
   printRest(plan: Plan<unknown>, label: string): void {
-    const lines = linesOf(plan.flatMap((entry) => (entry.kind === "steps" && !entry.heading ? entry.steps : [])));
-    const said = listLines(lines).flatMap((line) => line.split(/\n\s*/));
+    const said = sayings(plan.flatMap((entry) => (entry.kind === "steps" && !entry.heading ? entry.steps : [])));
     if (said.length > 0) this.report.info(`Will ${said.join("; ")} (${label})`);
   }
 
   /** For a preview: what may stop the run. */
   printObstacles(plan: Plan<unknown>): void {
-    for (const entry of plan) {
-      const obstacle =
-        entry.kind === "blocked" ? !entry.failsPreview && entry.summary : entry.kind === "wait" && entry.limit?.reason;
-      if (obstacle && "hint" in entry) this.report.warn([obstacle, entry.hint ?? []].flat().join("\n"));
-    }
+    for (const { reason, hint } of obstaclesOf(plan)) this.report.warn([reason, hint ?? []].flat().join("\n"));
   }
 
   private printSteps(heading: Note | undefined, steps: Planned<unknown>[]): void {
@@ -55,6 +50,20 @@ export class Printer {
   private say({ kind, summary }: Note): void {
     this.report[kind === "warning" ? "warn" : "info"](summary);
   }
+}
+
+/** What may stop the run, although it does not fail a preview. */
+export function obstaclesOf(plan: Plan<unknown>): { reason: string; hint?: string }[] {
+  return plan.flatMap((entry) => {
+    const reason =
+      entry.kind === "blocked" ? !entry.failsPreview && entry.summary : entry.kind === "wait" && entry.limit?.reason;
+    return reason && "hint" in entry ? { reason, hint: entry.hint } : [];
+  });
+}
+
+/** What the steps do, each in a few words that fit on a line. */
+export function sayings(steps: Planned<unknown>[]): string[] {
+  return listLines(linesOf(steps)).flatMap((line) => line.split(/\n\s*/));
 }
 
 function linesOf(steps: Planned<unknown>[]): Line[] {

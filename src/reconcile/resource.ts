@@ -56,8 +56,6 @@ export interface Spec<Args, State> {
   readonly timeout: number;
   /** Names the object in a sentence: `permission set "Auditors"`. */
   label(args: Partial<Args>): string;
-  /** A create keeps its full label among the inputs, which are all that the preview of a delete shows. */
-  readonly storesLabel?: boolean;
   /** What an ID says about the object: enough for `observe`. Throws a `Failure` that shows the right form. */
   parseId(id: string): { args: Partial<Args>; state: State };
 }

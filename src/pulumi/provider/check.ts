@@ -10,8 +10,9 @@ import { mayGrow, nextHistory } from "./history";
 import { parseArguments, withTagsToReach } from "./inputs/arguments";
 import { refuseToLiftLimit, replacementExists, warnOfGap } from "./inputs/delete-first";
 import { adoptionOf } from "./messages/differences";
+import { recordPlan } from "./messages/review";
 import { isRenamedByReplacement, newName } from "./inputs/naming";
-import { declarePeersOfNew, declareUnresolved, withAdoptedSet } from "./peers";
+import { declareNewSet, declarePeersOfNew, declareUnresolved, withAdoptedSet } from "./peers";
 import type { AnyResource, Args } from "./resource-types";
 import { refuseNamesake, Request, type Details } from "./request";
 import type { Notes, Run } from "./run";
@@ -59,6 +60,7 @@ export function check(run: Run, olds: Partial<Inputs>, given: Inputs): Promise<d
       if (unknown.size === 0) await lifecycle.declare();
       if (isNew) {
         if (unknown.size === 0) await declarePeersOfNew(request, connection, { ...details, replaced: notes.replaced });
+        else declareNewSet(request, connection);
         // The engine asks for no diff before a create.
         const adoption = adoptionOf(request, notes.replaced);
         await lifecycle.previewCreate(adoption);
@@ -66,6 +68,7 @@ export function check(run: Run, olds: Partial<Inputs>, given: Inputs): Promise<d
         if (inTheWay && inTheWay !== goesFirst.id) throw replacementExists(inTheWay);
       }
     }
+    if (isNew) await recordPlan(request, args, unknown);
     if (goesFirst && !notes.cannotCoexist) await warnOfGap(request, goesFirst.args);
     // The engine lists `__converge` among a replacement's changes if it differs, and a preview stores nothing.
     const replaced = meta.dryRun && isNew ? notes.replacedInState : notes.replaced;
@@ -81,16 +84,9 @@ export function check(run: Run, olds: Partial<Inputs>, given: Inputs): Promise<d
     };
     const known = unknown.has("tagsAll") || holdsUnknown(news.__aws) ? args : withTagsToReach(type, news, args, olds);
     const checked: Inputs = { ...news, ...known, region: news.region ?? connection?.region, __converge };
-    if (type.spec.storesLabel) checked.resourceLabel = isNew ? await labelToStore(request, args) : olds.resourceLabel;
     if (meta.dryRun && made?.isRandom) checked.name = UNKNOWN;
     return { inputs: plain(meta.dryRun ? withUnknowns(request, checked, olds) : checked) };
   });
-}
-
-/** The role that previews may see other names than the one that deploys, which a saved plan would refuse. */
-async function labelToStore(request: Request, args: Args): Promise<string | undefined> {
-  if (request.meta.secret?.length) return undefined;
-  return request.meta.dryRun ? UNKNOWN : request.label(args);
 }
 
 /** The operation that creates the resource, or adopts what the `import` option names. */

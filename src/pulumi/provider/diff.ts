@@ -9,6 +9,7 @@ import type { Inputs, Outputs } from "../format";
 import { argumentsToReach } from "./inputs/arguments";
 import { refuseToLiftLimit } from "./inputs/delete-first";
 import { warnOfDrift, warnOfRestores } from "./messages/differences";
+import { recordPlan } from "./messages/review";
 import { comparableSettings, openUpstreamState } from "./migrations";
 import { declarePeers } from "./peers";
 import { forcedReplaces } from "./inputs/replace-on-changes";
@@ -101,6 +102,7 @@ async function plan(request: Request, id: string, olds: Partial<Inputs>): Promis
     await warnOfRestores(request, recorded, args, untold, previewed.overwritten);
     hasPlan = previewed.hasChanges;
   }
+  if (isDeclared) await recordPlan(request, args, unknown);
   const mustStore = !isOurs(olds) || !isDeepStrictEqual(neededLater(olds), neededLater(inputs));
   return { changes: hasPlan || mustStore || changed.length > 0 || recorded.unfinished !== undefined };
 }

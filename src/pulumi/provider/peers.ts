@@ -1,6 +1,6 @@
 import type { Connection } from "../../aws/client/cloud";
 import { ConflictError } from "../../reconcile/declarations";
-import { unresolvedDeclarations } from "../../ssoadmin/model/declarations";
+import { theNewSet, unresolvedDeclarations } from "../../ssoadmin/model/declarations";
 import { holdsUnknown } from "../engine-internals/protocol";
 import type { Inputs, Kind } from "../format";
 import type { Peer, Peers } from "../peers";
@@ -38,8 +38,29 @@ export async function declarePeersOfNew(request: Request, connection: Connection
   const found = await request.lifecycle(connection, create).toAdopt(adoptionOf(request, replaced));
   const arn = (found?.arn as string | undefined) ?? `"${meta.name}"`;
   if (found) run.adoptedSets.set(peers.self, arn);
+  else run.newSets.set(peers.self, { arn, name: nameOfSet(request, request.inputs) });
   await request.lifecycle(connection, { args, state: { arn } }).declare();
   await declarePeers(request, connection, arn);
+}
+
+/** Tells a resource whose set has yet to be made which one that is, since only the program's grouping says so. */
+export function declareNewSet(request: Request, connection: Connection): void {
+  const { run, urn } = request;
+  const set = run.newSets.get(setAmong(run.notesOn(urn).peers) ?? "");
+  if (!set) return;
+  const id = `new set of ${urn}`;
+  run.declarations.announce(id, { name: id, title: id });
+  run.declarations.declare(id, [{ ...theNewSet(request.setting(connection).marker), value: set }]);
+}
+
+/** The ID of the peer that is the set itself. */
+export function setAmong(peers: Peers | undefined): string | undefined {
+  return peers?.others.find(({ kind }) => kind === "ssoadmin:PermissionSet")?.id;
+}
+
+/** For people to read. The logical name stands for one that has yet to be generated. */
+export function nameOfSet({ meta, secret }: Request, { name }: Record<string, unknown>): string {
+  return secret.has("name") ? "[secret]" : typeof name === "string" && !holdsUnknown(name) ? name : meta.name;
 }
 
 /** For a resource of which a preview does not know every argument. */

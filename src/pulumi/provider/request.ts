@@ -8,7 +8,7 @@ import { withGuardsOf } from "../../aws/auth/intent";
 import { Deadline } from "../../reconcile/time/deadline";
 import { parseDuration } from "../../reconcile/time/duration";
 import { Failure } from "../../reconcile/failure";
-import { Lifecycle, type Occasion } from "../../reconcile/lifecycle";
+import { Lifecycle, type Context, type Occasion } from "../../reconcile/lifecycle";
 import { ensure } from "../../reconcile/memo";
 import { withRightPlace } from "../../ssoadmin/api/instances";
 import type { Inputs, Meta } from "../format";
@@ -53,6 +53,8 @@ export class Request {
   private readonly deadline: Deadline;
   /** The latest, for looking up names. */
   connection?: Connection;
+  /** The plan that this call has shown, if it got that far. */
+  shown?: Parameters<Context<AwsWorld>["shown"]>[0];
 
   /** `inputs` are the new inputs, or the old outputs where the engine sends nothing else. */
   constructor(
@@ -154,6 +156,7 @@ export class Request {
       writer: aws,
       others: action === "delete" ? run.declarations.viewOfDeleted(urn, titleOf(meta)) : run.declarations.viewOf(urn),
       declare: (declarations) => run.declarations.declare(urn, declarations),
+      shown: (planned) => void (this.shown = planned),
     });
   }
 

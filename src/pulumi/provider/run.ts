@@ -4,6 +4,7 @@ import type { Clock } from "../../reconcile/time/clock";
 import { ensure, Memo } from "../../reconcile/memo";
 import { Declarations } from "../../reconcile/declarations";
 import type { Predecessor } from "../../reconcile/resource";
+import type { NewSet } from "../../ssoadmin/model/declarations";
 import type { Outputs } from "../format";
 import type { Peers } from "../peers";
 import type { ReferenceHistory } from "./history";
@@ -59,6 +60,8 @@ export class Run {
   readonly peers = new Memo();
   /** In a preview: the ARNs of the sets that will be adopted, by their IDs as peers. */
   readonly adoptedSets = new Map<string, string>();
+  /** Likewise, those that will be made. */
+  readonly newSets = new Map<string, NewSet>();
   /** The logical name of the first resource that failed with each cause. Only that one prints a long cause in full. */
   readonly causes = new Map<string, string>();
   readonly said = new Set<string>();

@@ -32,7 +32,6 @@ export const accountAssignments: AwsResource<AssignmentsTypes> = {
         mayBeUnknown: ["permissionSetArn", "instanceArn", "exclusive", "maxRemovals", ...LISTS],
       },
       label: (args) => `the assignments of ${setLabel(args)}`,
-      storesLabel: true,
       parseId: (id) => ({ args: parseId(id, {}), state: {} }),
     },
     { diagnose: async (_goal, state, seen) => (seen ? stillToRevoke(state, seen) : []) },

@@ -1,5 +1,6 @@
 import type { Aws } from "../../aws/client/aws";
 import { accountLabels } from "../../organizations/labels";
+import { printable } from "../../reconcile/text";
 import { instanceOf, setLabel } from "../model/arns";
 import { accountsIn, type Assignment, type Principal } from "../model/assignment";
 import { principalLabels } from "../principal-labels";
@@ -27,6 +28,7 @@ export async function labelsFor(
   secret: ReadonlySet<string>,
   setArn: string | undefined,
   assignments: readonly Assignment[],
+  newSet?: string,
 ): Promise<Labels> {
   const hasName = setArn && assignments.length > 0 && !secret.has("permissionSetArn");
   const accountIds = accountsIn(assignments).filter((id) => id !== NOT_KNOWN);
@@ -41,6 +43,6 @@ export async function labelsFor(
     ? `permission set ${name}`
     : setArn
       ? setLabel({ permissionSetArn: setArn })
-      : "the new permission set";
+      : `the new permission set${newSet ? ` "${printable(newSet)}"` : ""}`;
   return { set, principal, account };
 }

@@ -15,6 +15,8 @@ import type { Drift, Goal, Labels, Seen, Targets } from "./types";
 /** `+` is a gain, `-` a loss, and `=` stays as it is. */
 export type Sign = "+" | "-" | "=";
 
+const ADMIN = ", which grants administrator rights";
+
 export function lineOf(labels: Labels, sign: Sign, assignment: Assignment): Required<Line> {
   return { shows: `${sign} ${labels.principal(assignment)}`, where: labels.account(assignment.accountId) };
 }
@@ -34,11 +36,13 @@ export function counted({ set }: Labels, assignments: Assignment[]): string {
   return `${count(assignments.length, "assignment")} of ${set}`;
 }
 
-export function accessHeading(labels: Labels, add: Assignment[], remove: Assignment[]): Note {
+export function accessHeading(labels: Labels, add: Assignment[], remove: Assignment[], isAdmin = false): Note {
   const totals = Object.entries({ add, remove }).flatMap(([verb, { length }]) =>
     length ? `${count(length, "assignment")} to ${verb}` : [],
   );
-  return { kind: remove.length > 0 ? "warning" : "info", summary: `${totals.join(" and ")} for ${labels.set}:` };
+  const grantsAdmin = isAdmin && add.length > 0;
+  const summary = `${totals.join(" and ")} for ${labels.set}${grantsAdmin ? ADMIN : ""}:`;
+  return { kind: remove.length > 0 || grantsAdmin ? "warning" : "info", summary };
 }
 
 export function roleNotes(labels: Labels, { lost, unchecked }: Roles): Note[] {
@@ -167,6 +171,11 @@ export function remarksOn({ args, unknown }: Goal, seen: Seen, difference: Diffe
       warning(
         `The access through ${labels.set} also depends on what is not known yet: ${firstFew(open.map((path) => `\`${path}\``))}.`,
       ),
+    about(
+      targets.awaited,
+      "+",
+      (what) => `Once the directory has the principal, it adds ${what}${seen.isAdmin ? ADMIN : ""}`,
+    ),
     about(
       undecided,
       "-",

@@ -3,13 +3,15 @@ import type { Reader } from "../../aws/client/reader";
 import { absent } from "../../aws/errors";
 import { Organization } from "../../organizations/organization";
 import { skippedAmong } from "../../organizations/skipped-accounts";
-import { UNRESOLVED, type Declared } from "../../reconcile/declarations";
+import { ALL, UNRESOLVED, type Declared } from "../../reconcile/declarations";
 import { warning, type Note } from "../../reconcile/plan";
 import { firstFew } from "../../reconcile/text";
 import { LAG } from "../../reconcile/time/lag";
 import { accountsIn, type Assignment } from "../model/assignment";
-import { assignmentsOfOthers, scopes } from "../model/declarations";
+import { assignmentsOfOthers, newSetOf, scopes } from "../model/declarations";
 import { OwnedAssignments } from "../model/owned-assignments";
+import { makesAdmin } from "../model/policy-effects";
+import { inline, managed, type PolicyKind } from "../model/policy-kinds";
 import { coordinatorOf, type Coordinator } from "../provisioning/coordinator";
 import { readLimits } from "../provisioning/observe";
 import { checkPolicies } from "../provisioning/policy-check";
@@ -46,7 +48,9 @@ export async function observeAssignments(goal: Goal, state: State, reader: Reade
       : [];
 
   const named = Object.values({ ...settled, theirs, ...compared.drift, spared: compared.spared ?? [] }).flat();
-  const labels = await labelsFor(aws, goal.secret, setArn, named);
+  const newSet = setArn ? undefined : newSetOf(others, goal.marker);
+  const labels = await labelsFor(aws, goal.secret, setArn, [...named, ...targets.awaited], newSet?.name);
+  const isGranting = settled.add.length + targets.awaited.length > 0;
   const accountIds = accountsIn(settled.add);
   const checks = await reader.toExplain((client) => checkPolicies(client, goal.settings, set, { accountIds }));
   const isBlocked = state.progress?.refusals?.some(({ kind }) => kind === "missing policy");
@@ -55,6 +59,8 @@ export async function observeAssignments(goal: Goal, state: State, reader: Reade
     ...listed.lists,
     set: { ...facts, label: set.facts.label },
     labels,
+    isAdmin:
+      isGranting && (await reader.toExplain((client) => isAdminSet(client, set, newSet?.arn ?? set.arn, others))),
     leftoverRoles,
     signedInTo: await signedInThrough(aws, set, settled.remove),
     outside: accountIds.filter((id) => Organization.of(aws).isOutside(id)),
@@ -183,6 +189,17 @@ async function readRoles(
   // In the others no step depends on the answer, which only tells whether to warn.
   await reader.toCompare((aws) => listed.read(aws, unread()));
   return atRisk.flatMap((id) => theirs.get(id)?.map(({ assignment }) => assignment) ?? []);
+}
+
+/** By what the program declares, and by what AWS has of each kind that the program does not own outright. */
+async function isAdminSet(aws: Aws, set: Coordinator, arn: string, others: Declared): Promise<boolean> {
+  for (const kind of [managed, inline] as PolicyKind<unknown>[]) {
+    const declared = others.others(scopes.policies(arn, kind));
+    if (declared.some(({ value }) => value !== undefined && makesAdmin(kind, value))) return true;
+    const live = set.arn && !declared.some(({ key }) => key === ALL) ? await set.policies(aws, kind) : [];
+    if (live?.some((policy) => makesAdmin(kind, policy))) return true;
+  }
+  return false;
 }
 
 async function readReplaced(goal: Goal, reader: Reader): Promise<Seen["replaced"]> {

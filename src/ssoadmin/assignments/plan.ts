@@ -108,7 +108,7 @@ function access(
       words.inOrder(labels, forOthers).map((each) => assign(each, true)),
     ),
     steps(
-      words.accessHeading(labels, gained, remove),
+      words.accessHeading(labels, gained, remove, seen.isAdmin),
       words.inOrder(labels, gained).map((each) => assign(each, false)),
       words.inOrder(labels, remove).map(unassign),
     ),

@@ -54,7 +54,6 @@ export const accountAssignment: AwsResource<Types> = {
         mayBeUnknown: ["permissionSetArn", "instanceArn", "principalId", "targetId"],
       },
       label,
-      storesLabel: true,
       parseId(id) {
         const { principalId, accountId } = PATTERN;
         const parts = { principalId, principalType: "GROUP|USER", targetId: accountId, targetType: "AWS_ACCOUNT" };

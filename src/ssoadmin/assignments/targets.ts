@@ -3,11 +3,11 @@ import { AccountSelection } from "../../organizations/selection";
 import { ALL, type Declaration } from "../../reconcile/declarations";
 import { Failure } from "../../reconcile/failure";
 import { isContainer } from "../../reconcile/schema";
-import { AssignmentSet, keyOf, principalKey, type Assignment, type Principal } from "../model/assignment";
+import { AssignmentSet, fromGrants, keyOf, principalKey, type Assignment, type Principal } from "../model/assignment";
 import { scopes, type AssignmentClaim } from "../model/declarations";
 import { OwnedAssignments } from "../model/owned-assignments";
 import { GRANT_ARGUMENTS, INCLUSIONS, type Args, type GrantArgs } from "./args";
-import { hidesAccounts, hidesPrincipals } from "./labels";
+import { hidesAccounts, hidesPrincipals, NOT_KNOWN } from "./labels";
 import { PrincipalSelection } from "./selection/principals";
 import type { Goal, State, Targets } from "./types";
 
@@ -16,6 +16,7 @@ const MOST_ASSIGNMENTS = 100_000;
 
 interface ResolvedGrant {
   principals: Principal[];
+  awaited?: Principal[];
   accountIds: Set<string>;
   hasMorePrincipals: boolean;
   hasMoreAccounts: boolean;
@@ -30,13 +31,16 @@ export async function resolveTargets(aws: Aws, goal: Goal, state: State): Promis
   const given: Partial<Args> = goal.intent === "present" ? { ...Object.fromEntries(goal.unknown), ...goal.args } : {};
   const top = knownPart(given, "", unknown);
 
-  async function resolve(grant: GrantArgs, prefix: string): Promise<ResolvedGrant> {
+  async function resolve(grant: GrantArgs, prefix: string, { principals }: GrantArgs): Promise<ResolvedGrant> {
     const isOpen = (key: string): boolean => unknown.some((path) => path.startsWith(prefix + key));
     const [selected, accountIds] = await Promise.all([
       Promise.all((grant.principals ?? []).map((principal) => people.select(principal))),
       accounts.select(grant, grant === top ? {} : top),
     ]);
+    const missing = (grant.principals ?? []).filter((_, at) => !selected[at]);
+    const awaited = [...missing, ...(principals ?? []).filter((each) => each?.type && hasGap(each))];
     return {
+      awaited: awaited.map(({ type, name }) => ({ principalType: type, principalId: name ?? NOT_KNOWN })),
       principals: selected.flatMap((each) => each ?? []),
       accountIds: new Set(accountIds),
       hasMorePrincipals: isOpen("principals") || selected.includes(undefined),
@@ -45,13 +49,13 @@ export async function resolveTargets(aws: Aws, goal: Goal, state: State): Promis
   }
 
   const entries = given.grants === null ? [null] : given.grants;
-  const grants = await Promise.all(
+  const grants: ResolvedGrant[] = await Promise.all(
     entries?.map((entry, at) => {
       const prefix = `grants[${at}].`;
-      if (entry) return resolve(knownPart(entry, prefix, unknown), prefix);
+      if (entry) return resolve(knownPart(entry, prefix, unknown), prefix, entry);
       unknown.push(given.grants ? `grants[${at}]` : "grants");
       return { principals: [], accountIds: new Set<string>(), hasMorePrincipals: true, hasMoreAccounts: true };
-    }) ?? [resolve(top, "")],
+    }) ?? [resolve(top, "", given)],
   );
 
   refuseTooMany(grants);
@@ -67,6 +71,9 @@ export async function resolveTargets(aws: Aws, goal: Goal, state: State): Promis
   }
   return {
     declared,
+    awaited: grants.flatMap(({ awaited = [], accountIds }) =>
+      fromGrants(awaited.map((principal) => ({ ...principal, accountIds: [...accountIds] }))),
+    ),
     mayDeclare: mayDeclare(grants),
     unknown,
     missing: [...new Set([...people.missing, ...accounts.missing])].sort(),

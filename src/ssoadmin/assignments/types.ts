@@ -34,6 +34,8 @@ export type Goal = AwsGoal<Args, State>;
 export interface Targets {
   /** One principal's assignments come together, so that requests side by side differ in account. */
   declared: AssignmentSet;
+  /** Those of principals that do not exist yet. The name, if there is one, stands in for the ID. */
+  awaited: Assignment[];
   /** Whether one that is not among them may yet turn out to be, once all is known. */
   mayDeclare(assignment: Assignment): boolean;
   /** The parts of the arguments that a preview does not know yet. */
@@ -79,6 +81,8 @@ export interface Seen extends Lists {
   /** Why each account is skipped that is closed or ignored, and which of them are closed. */
   skipped: Record<string, string>;
   closed: string[];
+  /** The set is known to grant administrator rights. */
+  isAdmin?: boolean;
   /** Accounts that the organization does not have. */
   outside?: string[];
   /** Accounts that hold the set without any assignment. */

@@ -27,6 +27,22 @@ export function theSet(setArn: string): Thing {
   return { scope: setArn, key: "set" };
 }
 
+/** A set that has yet to be made. Its policies are declared under a made-up ARN. */
+export interface NewSet {
+  arn: string;
+  name: string;
+}
+
+/** In a preview, the `NewSet` of the resource with that create marker. */
+export function theNewSet(marker: string): Thing {
+  return { scope: "new sets", key: marker };
+}
+
+export function newSetOf(others: Declared, marker: string): NewSet | undefined {
+  const { scope, key } = theNewSet(marker);
+  return others.others(scope, key)[0]?.value as NewSet | undefined;
+}
+
 /** Whether the program has the set itself. */
 export function hasSet(others: Declared, setArn: string): boolean {
   return others.owner(theSet(setArn)) === "me" || others.others(setArn, "set").length > 0;

@@ -4,7 +4,7 @@ import type { Complaint } from "../../reconcile/explain";
 const ISO_8601 = /^P(?=.)(?:(\d+)W)?(?:(\d+)D)?(?:T(?=.)(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?$/;
 const UNITS = [7 * 24 * HOUR, 24 * HOUR, HOUR, MINUTE, SECOND];
 
-function isoMilliseconds(text: string): number | undefined {
+export function isoMilliseconds(text: string): number | undefined {
   const amounts = ISO_8601.exec(text)?.slice(1);
   return amounts?.reduce((sum, amount = "0", index) => sum + Number(amount) * UNITS[index]!, 0);
 }

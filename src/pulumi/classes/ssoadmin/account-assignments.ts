@@ -172,6 +172,7 @@ export class AccountAssignments extends SetResource {
     super(SHAPE, name, args, opts);
     // Under mocks there may be none.
     this.assignments = this.assignments.apply((stored) => stored?.map(unpack));
+    this.principals = this.principals.apply((given) => given ?? []);
     this.accountIds = this.accountIds.apply(unpackIds);
   }
 

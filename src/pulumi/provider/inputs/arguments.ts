@@ -23,6 +23,7 @@ const withCommon = new Map<AnyResource, AnyResource["spec"]["schema"]>();
 
 /** Checks the arguments among the inputs. `args` holds the resource's own, without the common ones. */
 export function parseArguments(type: AnyResource, inputs: Partial<Inputs>): Validated<Args> {
+  // Old inputs may have a `resourceLabel`, which an earlier release added.
   const isArgument = (name: string): boolean =>
     !name.startsWith("__") && name !== "resourceLabel" && !inputs.__converge?.derived?.includes(name);
   const given = Object.fromEntries(Object.entries(inputs).filter(([name]) => isArgument(name)));

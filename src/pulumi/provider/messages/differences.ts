@@ -1,5 +1,6 @@
-import { changes, describeChange, describeUpdate } from "../../../reconcile/compare";
+import { changes, describeChange, describeUpdate, shown } from "../../../reconcile/compare";
 import type { Adoption } from "../../../reconcile/lifecycle";
+import { comparePolicies } from "../../../ssoadmin/model/policy-comparison";
 import { argumentsToReach, withTagsToReach } from "../inputs/arguments";
 import { ignoredPaths, keepIgnored } from "../inputs/ignore-changes";
 import type { Request } from "../request";
@@ -20,7 +21,7 @@ export async function warnOfDrift(
   const before = kept.tags === recorded.tags ? kept : withTagsToReach(type, inputs, kept, found.live);
   const differing = changes(type.spec.schema, before, found.live);
   const lines = [
-    ...describe(request, differing, (name) => describeChange(name, before[name], found.live[name])),
+    ...describe(request, differing, (name) => inWords(describeChange, name, before[name], found.live[name])),
     ...found.drift,
   ].map((line) => `\n  ${line}`);
   if (lines.length === 0) return false;
@@ -47,7 +48,7 @@ export async function warnOfRestores(
   );
   const names = changed.filter((name) => unshown.includes(name) || name in overwritten);
   const lines = describe(request, names, (name) =>
-    describeUpdate(name, { ...recorded, ...overwritten }[name], args[name]),
+    inWords(describeUpdate, name, { ...recorded, ...overwritten }[name], args[name]),
   );
   if (lines.length > 0) report.warn(`Bringing ${await request.label(args)} back into line:\n  ${lines.join("\n  ")}`);
 }
@@ -63,8 +64,8 @@ export function adoptionOf(request: Request, replaced = request.meta.replaced): 
       const { unknown } = argumentsToReach(type, inputs, found);
       return describe(request, [...new Set([...changes(type.spec.schema, goal, found), ...unknown])], (name) =>
         unknown.has(name)
-          ? `${name} goes from ${JSON.stringify(found[name]) ?? "unset"} to a value that is not known yet`
-          : describeUpdate(name, found[name], goal[name]),
+          ? `${name} goes from ${shown(found[name])} to a value that is not known yet`
+          : inWords(describeUpdate, name, found[name], goal[name]),
       );
     },
   };
@@ -74,4 +75,15 @@ function describe({ secret }: Request, names: string[], word: (name: string) => 
   return names
     .filter((name) => name !== "tagsAll" || !names.includes("tags"))
     .map((name) => (secret.has(name) ? name : word(name)));
+}
+
+/** A policy is told by what it allows, since two documents side by side tell nobody anything. */
+function inWords(word: typeof describeChange, name: string, from: unknown, to: unknown): string {
+  if (name !== "inlinePolicy") return word(name, from, to);
+  const [was, is] = [from, to].map((each) => (typeof each === "string" ? each : undefined));
+  return `${name} ${
+    comparePolicies(was, is)
+      .map(({ says }) => says)
+      .join("; ") || "allows the same in other words"
+  }`;
 }

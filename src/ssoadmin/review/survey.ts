@@ -1,0 +1,77 @@
+import type { Aws } from "../../aws/client/aws";
+import { accountLabels } from "../../organizations/labels";
+import { hidesAccounts, hidesPrincipals } from "../assignments/labels";
+import type { Labels } from "../assignments/types";
+import { instanceOf } from "../model/arns";
+import { principalKey, toGrants, type Assignment, type Principal } from "../model/assignment";
+import { POLICY_KINDS, type LivePolicies } from "../model/policy-kinds";
+import { principalLabels } from "../principal-labels";
+import { coordinatorOf } from "../provisioning/coordinator";
+import { readPolicies } from "../provisioning/observe";
+import { hidesPolicies, policyOf, SECRET, type Policy } from "./change";
+
+/** Each takes a call. */
+const MOST_ACCOUNTS_TO_READ = 100;
+
+/** A set as it stands in AWS, whoever made its parts. What could not be read is left out. */
+export interface Survey {
+  name?: string;
+  policies?: Policy[];
+  assignments?: Assignment[];
+  staleAccounts?: number;
+  names: Record<string, string>;
+}
+
+/** `undefined` unless all of them could be read. */
+export async function livePolicies(aws: Aws, setArn: string): Promise<LivePolicies | undefined> {
+  const live = await readPolicies(aws, coordinatorOf(aws, setArn), POLICY_KINDS).catch(() => undefined);
+  return live && !Object.values(live).some(({ mayBeIncomplete }) => mayBeIncomplete) ? live : undefined;
+}
+
+/** Never fails. Who has the set is read only `withHolders`. */
+export async function surveySet(aws: Aws, setArn: string, withHolders: boolean): Promise<Survey> {
+  const set = coordinatorOf(aws, setArn);
+  const [live, stale, holders] = await Promise.all([
+    livePolicies(aws, setArn),
+    set.accounts(aws, "stale").catch(() => undefined),
+    withHolders ? set.accounts(aws, "all").catch(() => undefined) : undefined,
+    set.quotedName(aws),
+  ]);
+  const isReadable = holders && !holders.mayBeIncomplete && holders.length <= MOST_ACCOUNTS_TO_READ;
+  const assignments = isReadable ? await set.assignments(aws, holders).catch(() => undefined) : undefined;
+  const principals = toGrants(assignments ?? []);
+  const [principal, account] = await Promise.all([
+    principalLabels(aws, instanceOf(setArn), principals),
+    accountLabels(aws, holders ?? []),
+  ]);
+  return {
+    name: set.name,
+    policies: live && POLICY_KINDS.flatMap((kind) => live[kind.field]!.map((each) => policyOf(kind, each, false))),
+    assignments,
+    staleAccounts: stale?.length,
+    names: namesOf({ principal, account }, principals, holders ?? []),
+  };
+}
+
+/** No two groups or users have the same name, so theirs stand without the ID. */
+export function namesOf(
+  labels: Omit<Labels, "set">,
+  principals: Principal[],
+  accountIds: string[],
+): Record<string, string> {
+  return Object.fromEntries([
+    ...principals.map((each) => [principalKey(each), labels.principal(each).replace(` (${each.principalId})`, "")]),
+    ...accountIds.map((id) => [id, labels.account(id)]),
+  ]);
+}
+
+/** Without what would give away these secret arguments of the set's resources. */
+export function withoutSecrets(survey: Survey, secret: ReadonlySet<string>): Survey {
+  const hide = ({ field, key }: Policy): Policy => ({ field, key: field.endsWith("s") ? SECRET : key });
+  return {
+    ...survey,
+    ...((secret.has("name") || secret.has("permissionSetArn")) && { name: SECRET }),
+    ...((hidesPrincipals(secret) || hidesAccounts(secret)) && { assignments: undefined, names: {} }),
+    policies: survey.policies?.map((policy) => (hidesPolicies(policy, secret) ? hide(policy) : policy)),
+  };
+}
