@@ -2,8 +2,7 @@ import type { Deployment, Service } from "@aws-sdk/client-ecs";
 import type { Aws } from "../../aws/client/aws";
 import type { Reader } from "../../aws/client/reader";
 import { AwsError } from "../../aws/errors";
-import { SECOND } from "../../reconcile/time/duration";
-import { listRecords } from "../api/records";
+import { listRecords, taskDefinitionOf } from "../api/records";
 import { shortName } from "../names";
 import { isRevived, primaryOf, revisionOf, type Target } from "../services";
 import type { History, Seen } from "./types";
@@ -51,21 +50,22 @@ export async function findRolledBack(
   const listed = service.deployments?.find((each) => each.rolloutState === "FAILED" && revisionOf(each) === revision);
   if (listed && isRevived(primary)) return listed;
 
-  // The failed deployment soon leaves the service's list, and then only its record tells of it.
   try {
-    const records = await listRecords(aws, target, primary?.createdAt);
-    const [latest] = records.sort((a, b) => Number(b.createdAt) - Number(a.createdAt));
-    const arn = latest?.targetServiceRevisionArn;
-    if (!arn || !isRollback(latest)) return undefined;
-    const { serviceRevisions } = await aws
-      .withTimeout(10 * SECOND)
-      .read("ecs", "DescribeServiceRevisions", { serviceRevisionArns: [arn] });
-    const taskDefinition = serviceRevisions?.[0]?.taskDefinition;
-    if (shortName(taskDefinition ?? "") !== revision) return undefined;
-    return { id: `ecs-svc/${shortName(arn)}`, taskDefinition, createdAt: latest.createdAt, rolloutState: "FAILED" };
+    const recorded = await latestIfRolledBack(aws, target, service);
+    return recorded && revisionOf(recorded) === revision ? recorded : undefined;
   } catch (error) {
     // These permissions are optional. Without them, the revision that runs counts as someone's decision.
     if (error instanceof AwsError && error.kind === "refused") return undefined;
     throw error;
   }
+}
+
+/** A failed deployment soon leaves the service's list, and then only its record tells of it. */
+export async function latestIfRolledBack(aws: Aws, target: Target, service: Service): Promise<Deployment | undefined> {
+  const records = await listRecords(aws, target, primaryOf(service)?.createdAt);
+  const [latest] = records.sort((a, b) => Number(b.createdAt) - Number(a.createdAt));
+  const arn = latest?.targetServiceRevisionArn;
+  if (!arn || !isRollback(latest)) return undefined;
+  const taskDefinition = await taskDefinitionOf(aws, arn);
+  return { id: `ecs-svc/${shortName(arn)}`, taskDefinition, createdAt: latest.createdAt, rolloutState: "FAILED" };
 }

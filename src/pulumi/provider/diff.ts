@@ -103,7 +103,12 @@ async function plan(request: Request, id: string, olds: Partial<Inputs>): Promis
     hasPlan = previewed.hasChanges;
   }
   if (isDeclared) await recordPlan(request, args, unknown);
-  const mustStore = !isOurs(olds) || !isDeepStrictEqual(neededLater(olds), neededLater(inputs));
+  const mustStore =
+    !isOurs(olds) ||
+    !isDeepStrictEqual(neededLater(olds), neededLater(inputs)) ||
+    run.setSecrets
+      .toStore(inputs, olds, recorded.state, notes.peers)
+      .some((key) => !olds.__state.secretOfSet?.includes(key));
   return { changes: hasPlan || mustStore || changed.length > 0 || recorded.unfinished !== undefined };
 }
 

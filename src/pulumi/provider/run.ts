@@ -8,6 +8,7 @@ import type { NewSet } from "../../ssoadmin/model/declarations";
 import type { Outputs } from "../format";
 import type { Peers } from "../peers";
 import type { ReferenceHistory } from "./history";
+import { SetSecrets } from "./messages/set-secrets";
 import type { Args } from "./resource-types";
 import type { Log } from "../engine-internals/engine-log";
 
@@ -64,6 +65,7 @@ export class Run {
   readonly newSets = new Map<string, NewSet>();
   /** The logical name of the first resource that failed with each cause. Only that one prints a long cause in full. */
   readonly causes = new Map<string, string>();
+  readonly setSecrets = new SetSecrets();
   readonly said = new Set<string>();
   /** By ID and the URN in state. */
   readonly readings = new Map<string, Reading>();
