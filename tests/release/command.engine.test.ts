@@ -1,37 +1,20 @@
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import manifest from "../../package.json";
 import { startCommand } from "../../tools/engine/command";
 import { checkout } from "../../tools/engine/launchers";
 import { arrangeAwkward } from "../cli/programs";
-import { pack, run, snapshot } from "../package/publishing";
+import { run } from "../package/publishing";
 import { projects } from "../support/engine";
+import { unpack } from "./unpacked";
 
 const start = projects();
 const scratch = mkdtempSync(join(tmpdir(), "converge-command-"));
 afterAll(() => rmSync(scratch, { recursive: true }));
 
-/** A folder that has the tarball and the dependencies that it declares, but nothing of Pulumi's. */
-async function unpack(): Promise<string> {
-  const tarball = await pack(await snapshot(join(scratch, "repository")));
-  const folder = join(scratch, "anywhere");
-  const installed = join(folder, "node_modules", manifest.name);
-  mkdirSync(installed, { recursive: true });
-  writeFileSync(join(folder, "package.json"), JSON.stringify({ dependencies: { [manifest.name]: "*" } }));
-  await run(installed, "tar", "--extract", "--file", tarball.path, "--strip-components", "1");
-  // This links the package's `bin`, as an install does.
-  await run(folder, "npm", "rebuild", "--ignore-scripts", "--offline");
-  for (const name of Object.keys(manifest.dependencies)) {
-    const link = join(folder, "node_modules", name);
-    mkdirSync(dirname(link), { recursive: true });
-    symlinkSync(join(checkout, "node_modules", name), link);
-  }
-  return folder;
-}
-
 test("the packed command runs without Pulumi, and its program type-checks and adopts with no write but healing", async () => {
-  const cwd = await unpack();
+  const cwd = await unpack(scratch);
   const { aws, project, center } = await start({
     runtime: { typescript: true },
     env: { PULUMI_NODEJS_TRANSPILE_ONLY: "true" },

@@ -52,12 +52,12 @@ describe("a set's secret name stays out of its other resources' messages and sta
   });
 });
 
-test("a stored label goes once an argument becomes secret", async () => {
+test("a label that an earlier release stored goes with the next run", async () => {
   const { stack, group, accounts } = await start();
-  const single = declare.assignment(group, accounts[0]);
-  await stack.deploy({ set: declare.set(), single });
-  expect(stack.find("single")!.inputs.resourceLabel).toContain("Developers");
-  await stack.deploy({ set: declare.set(), single: { ...single, secret: ["principalId"] } });
+  const program = { set: declare.set(), single: declare.assignment(group, accounts[0]) };
+  await stack.deploy(program);
+  stack.find("single")!.inputs.resourceLabel = "the assignment of group Developers";
+  expect((await stack.deploy(program)).changes).toEqual({});
   expect(stack.find("single")!.inputs.resourceLabel).toBeUndefined();
 });
 

@@ -62,7 +62,7 @@ export function changeOf(deleted: Deleted): SetChange | undefined {
   return {
     set: keyOfSet(setArn),
     own: kind === "ssoadmin:PermissionSet" ? { name, fate: "deleted" } : undefined,
-    secret: [...secret],
+    secret: [...secret, ...(outputs.__state.secretOfSet ?? [])],
     keeps: { policies: [], assignments: [] },
     edits: policies.map(({ kind, policy }) => editOf({ kind, from: policy, isSecret: hidesPolicies(kind, secret) })),
     assigns: [],

@@ -172,11 +172,6 @@ export function remarksOn({ args, unknown }: Goal, seen: Seen, difference: Diffe
         `The access through ${labels.set} also depends on what is not known yet: ${firstFew(open.map((path) => `\`${path}\``))}.`,
       ),
     about(
-      targets.awaited,
-      "+",
-      (what) => `Once the directory has the principal, it adds ${what}${seen.isAdmin ? ADMIN : ""}`,
-    ),
-    about(
       undecided,
       "-",
       (what) =>
@@ -184,6 +179,11 @@ export function remarksOn({ args, unknown }: Goal, seen: Seen, difference: Diffe
           ? `Depending on what is not known yet, it may also remove ${what}`
           : `Once every name is found, \`pulumi up\` may remove ${what}`,
       mayPassLimit ? "If that comes to more than `maxRemovals`, `pulumi up` stops before it changes any." : "",
+    ),
+    about(
+      targets.awaited ?? [],
+      "+",
+      (what) => `Once the directory has the principal, it adds ${what}${seen.isAdmin ? ADMIN : ""}`,
     ),
     !!args.exclusive &&
       unknown.has("permissionSetArn") &&

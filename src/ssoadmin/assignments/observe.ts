@@ -48,9 +48,10 @@ export async function observeAssignments(goal: Goal, state: State, reader: Reade
       : [];
 
   const named = Object.values({ ...settled, theirs, ...compared.drift, spared: compared.spared ?? [] }).flat();
+  const { awaited = [] } = targets;
   const newSet = setArn ? undefined : newSetOf(others, goal.marker);
-  const labels = await labelsFor(aws, goal.secret, setArn, [...named, ...targets.awaited], newSet?.name);
-  const isGranting = settled.add.length + targets.awaited.length > 0;
+  const labels = await labelsFor(aws, goal.secret, setArn, [...named, ...awaited], newSet?.name);
+  const isGranting = settled.add.length + awaited.length > 0;
   const accountIds = accountsIn(settled.add);
   const checks = await reader.toExplain((client) => checkPolicies(client, goal.settings, set, { accountIds }));
   const isBlocked = state.progress?.refusals?.some(({ kind }) => kind === "missing policy");

@@ -35,7 +35,7 @@ export interface Targets {
   /** One principal's assignments come together, so that requests side by side differ in account. */
   declared: AssignmentSet;
   /** Those of principals that do not exist yet. The name, if there is one, stands in for the ID. */
-  awaited: Assignment[];
+  awaited?: Assignment[];
   /** Whether one that is not among them may yet turn out to be, once all is known. */
   mayDeclare(assignment: Assignment): boolean;
   /** The parts of the arguments that a preview does not know yet. */

@@ -15,7 +15,7 @@ export interface SetChange {
   set: string;
   /** For the resource that is the set itself. */
   own?: { name: string; fate: "created" | "kept" | "deleted" };
-  /** The names of the resource's secret arguments. */
+  /** The names of the secret arguments of this resource, and of others that it knows of on the set. */
   secret: string[];
   /** What it has after the run, which no other resource's delete removes. */
   keeps: { policies: Policy[]; assignments: Assignment[] };

@@ -35,7 +35,7 @@ export interface Planned {
 }
 
 /** What the plan does to the set. */
-export async function plannedChange(aws: Aws, planned: Planned): Promise<Omit<SetChange, "set" | "own">> {
+export async function plannedChange(aws: Aws, planned: Planned): Promise<Omit<SetChange, "set" | "own" | "secret">> {
   const { setArn, args, secret, steps, targets } = planned;
   const assignmentsOf = (op: string): Assignment[] =>
     steps.flatMap((step) => (step.op === op && "assignment" in step ? step.assignment : []));
@@ -46,7 +46,6 @@ export async function plannedChange(aws: Aws, planned: Planned): Promise<Omit<Se
   const mask = (assignments: Assignment[]): Assignment[] => assignments.map((each) => maskedAssignment(each, secret));
   const [principals, accountIds] = [toGrants(all), accountsIn(all)];
   return {
-    secret: [...secret],
     keeps: {
       policies: policiesIn(args).map(({ kind, policy }) => policyOf(kind, policy, hidesPolicies(kind, secret))),
       assignments: mask(kept),

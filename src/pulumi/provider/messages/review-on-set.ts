@@ -36,6 +36,9 @@ export async function recordOnSet(
   const set = setArn ? keyOfSet(setArn) : (newSet ?? urn);
   const hidden = ensure(secrets, set, () => new Set());
   for (const name of secret) hidden.add(name);
+  // Under `--target`, the resource that has the secret may be left out.
+  for (const name of ["name", "inlinePolicy"] as const)
+    if (run.setSecrets.isSecret(name, setArn, peers)) hidden.add(name);
 
   const steps = stepsOf(shown?.plan ?? []).map(({ step }) => step) as Planned["steps"];
   const prior = (shown?.goal.prior ?? {}) as Args;
@@ -47,7 +50,12 @@ export async function recordOnSet(
   const unknown = record.unknown.filter((name) => !newSet || !BESIDE_THE_POINT.includes(name));
   const name = nameOfSet(request, setArn ? args : request.inputs);
   return {
-    change: { ...change, set, own: isSet ? { name, fate: setArn ? "kept" : "created" } : undefined },
+    change: {
+      ...change,
+      set,
+      secret: [...hidden],
+      own: isSet ? { name, fate: setArn ? "kept" : "created" } : undefined,
+    },
     survey,
     unknown,
     // What a new set gets is known without a plan.
