@@ -7,7 +7,7 @@ import type { Tag } from "./filters";
 import { FORMATS } from "./formats";
 import { importProgram } from "./import";
 import { Inventory, type SignInOptions } from "./inventory";
-import { addReview } from "./review";
+import { addReview } from "./review/command";
 import { stale } from "./stale";
 import { Terminal, type Host } from "./terminal";
 

@@ -86,6 +86,8 @@ export interface Inputs {
   __converge: Meta;
   __aws: ProviderSettings;
   region?: string;
+  /** Added by `check`: see `resolvedInputs`. */
+  resolvedTo?: { accounts: string; principals: string };
 }
 
 export interface State {

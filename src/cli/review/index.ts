@@ -1,49 +1,15 @@
-import { Command, Option } from "commander";
 import type { Cloud } from "../../aws/client/cloud";
 import { ensure } from "../../reconcile/memo";
-import type { Terminal } from "../terminal";
 import { changeOf, deletedIn, surveyFor, type Deleted } from "./deletes";
 import { findingsOf } from "./findings";
 import { markdown, SECTIONS, type Finding } from "./markdown";
 import { netChange, type Parts } from "./net-change";
-import { preview, type Preview } from "./preview";
+import type { Preview } from "./preview";
 import { deployments, openQuestions } from "./resources";
 
 export interface ReviewOptions {
   format: "markdown" | "json";
   failOn?: "admin" | "gain";
-}
-
-/** Adds the subcommand. `exitWith` gets its exit code. */
-export function addReview(
-  program: Command,
-  cloud: Cloud,
-  terminal: Terminal,
-  exitWith: (code: number) => void,
-): Command {
-  return program
-    .command("review")
-    .summary("preview the current Pulumi project, and say what it does to access")
-    .description(
-      "Runs `pulumi preview` with whatever follows `--`, and prints one summary for a pull request, with the danger " +
-        "first. Exits with 2 if --fail-on finds that change or cannot rule it out, and with 1 on an error.",
-    )
-    .usage("[options] [-- <options of pulumi preview>]")
-    .argument("[pulumi options...]")
-    .addOption(
-      new Option("--format <format>", "how to write the result").choices(["markdown", "json"]).default("markdown"),
-    )
-    .addOption(new Option("--fail-on <change>", "exit with 2 on such a change").choices(["admin", "gain"]))
-    .configureHelp({ showGlobalOptions: false })
-    .action(async (args: string[], options: ReviewOptions, command: Command) => {
-      if (Object.keys(program.opts()).length > 0)
-        command.error(
-          "error: `review` signs in as the stack does, so it takes no --profile, --region or --instance-arn.",
-        );
-      const { output, exitCode } = await review(await preview(args, terminal), cloud, options);
-      await terminal.print([output]);
-      exitWith(exitCode);
-    });
 }
 
 export async function review(

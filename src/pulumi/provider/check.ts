@@ -12,6 +12,7 @@ import { refuseToLiftLimit, replacementExists, warnOfGap } from "./inputs/delete
 import { adoptionOf } from "./messages/differences";
 import { recordPlan } from "./messages/review";
 import { isRenamedByReplacement, newName } from "./inputs/naming";
+import { resolvedInputs } from "./inputs/resolved";
 import { declareNewSet, declarePeersOfNew, declareUnresolved, withAdoptedSet } from "./peers";
 import type { AnyResource, Args } from "./resource-types";
 import { refuseNamesake, Request, type Details } from "./request";
@@ -84,6 +85,7 @@ export function check(run: Run, olds: Partial<Inputs>, given: Inputs): Promise<d
     };
     const known = unknown.has("tagsAll") || holdsUnknown(news.__aws) ? args : withTagsToReach(type, news, args, olds);
     const checked: Inputs = { ...news, ...known, region: news.region ?? connection?.region, __converge };
+    Object.assign(checked, await resolvedInputs(request, connection, { args, unknown }, olds));
     if (meta.dryRun && made?.isRandom) checked.name = UNKNOWN;
     return { inputs: plain(meta.dryRun ? withUnknowns(request, checked, olds) : checked) };
   });

@@ -47,10 +47,11 @@ export async function observeAssignments(goal: Goal, state: State, reader: Reade
       ? await readRoles(setArn, accountsAtRisk(state, known, settled), settled, listed, reader, others)
       : [];
 
+  const { stranded = [], awaited = [], withheld } = targets;
   const named = Object.values({ ...settled, theirs, ...compared.drift, spared: compared.spared ?? [] }).flat();
-  const { awaited = [] } = targets;
   const newSet = setArn ? undefined : newSetOf(others, goal.marker);
-  const labels = await labelsFor(aws, goal.secret, setArn, [...named, ...awaited], newSet?.name);
+  const told = [...named, ...stranded, ...awaited, ...(withheld?.losses.all ?? [])];
+  const labels = await labelsFor(aws, goal.secret, setArn, told, newSet?.name);
   const isGranting = settled.add.length + awaited.length > 0;
   const accountIds = accountsIn(settled.add);
   const checks = await reader.toExplain((client) => checkPolicies(client, goal.settings, set, { accountIds }));
