@@ -42,6 +42,8 @@ export interface ServiceBlueprint {
   ignoresCount: boolean;
   launchType: string;
   rollsBack: boolean;
+  /** With `healthy`, the service also has alarms, so that there is a bake to leave out. */
+  waitUntil?: "healthy";
   tag?: string;
   hasSecretTag: boolean;
 }
@@ -51,8 +53,9 @@ export interface RolloutBlueprint {
   isDeclared: boolean;
   label: string;
   revision: number;
-  /** The service has a circuit breaker. Only the first value counts. */
+  /** The service has a circuit breaker and alarms. Only the first value counts. */
   rollsBack: boolean;
+  waitUntil?: "healthy";
 }
 
 export interface TaskBlueprint {
@@ -245,6 +248,8 @@ function serviceParts(web: ServiceBlueprint, scene: Scene): Part[] {
     launchType: web.launchType,
     networkConfiguration: { subnets: ["subnet-a"] },
     deploymentCircuitBreaker: { enable: web.rollsBack, rollback: web.rollsBack },
+    waitUntil: web.waitUntil,
+    alarms: web.waitUntil && { alarmNames: ["errors"], enable: true, rollback: true },
     tags: web.tag && { stage: web.tag },
   };
   const facts = ["web exists", `web revision web:${web.revision}`, `web launchType ${web.launchType}`];
@@ -263,9 +268,13 @@ function sharedParts({ isDeclared, label }: Blueprint["Shared"], scene: Scene): 
   return [{ name: "Shared", label, owner: "Shared", kind: "ssoadmin:Provisioning", args, facts: [], owns: [] }];
 }
 
-function rolloutParts({ isDeclared, label, revision }: RolloutBlueprint, scene: Scene): Part[] {
+function rolloutParts({ isDeclared, label, revision, waitUntil }: RolloutBlueprint, scene: Scene): Part[] {
   if (!isDeclared) return [];
-  const args = { service: scene.aws.ecs.service("api")?.serviceArn, taskDefinition: scene.revisionArn(revision) };
+  const args = {
+    service: scene.aws.ecs.service("api")?.serviceArn,
+    taskDefinition: scene.revisionArn(revision),
+    waitUntil,
+  };
   const facts = [`api revision web:${revision}`];
   return [{ name: "api", label, owner: "api", kind: "ecs:Rollout", args, facts, owns: [] }];
 }

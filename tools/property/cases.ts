@@ -114,6 +114,8 @@ const set: Arbitraries<SetBlueprint> = {
   late: rarely(4, fc.record({ values: oneOf("references", "principals", "boundary"), seconds: oneOf(5, 120) })),
 };
 
+const waitUntil = oneOf<"healthy" | undefined>(undefined, "healthy");
+
 const service: Arbitraries<Blueprint["web"]> = {
   isDeclared: fc.boolean(),
   label,
@@ -122,6 +124,7 @@ const service: Arbitraries<Blueprint["web"]> = {
   ignoresCount: oneIn(3),
   launchType: oneOf("FARGATE", "EC2"),
   rollsBack: fc.boolean(),
+  waitUntil,
   tag,
   hasSecretTag: oneIn(4),
 };
@@ -132,7 +135,7 @@ const PARTS: { [K in keyof Blueprint]: Arbitraries<Blueprint[K]> } = {
   Audit: set,
   Shared: { isDeclared: fc.boolean(), label },
   web: service,
-  api: { isDeclared: fc.boolean(), label, revision, rollsBack: fc.boolean() },
+  api: { isDeclared: fc.boolean(), label, revision, rollsBack: fc.boolean(), waitUntil },
   migrate: {
     ...{ isDeclared: fc.boolean(), label, revision },
     ...{ command: oneOf("schema-a", "schema-b"), hasSecretCommand: oneIn(3), trigger: oneOf(1, 2) },

@@ -35,7 +35,7 @@ const LIMITS = {
   unstoredCreate: "A create lost its reply and could not look, so it has no ID to store",
   resumedCreate: "A create resumes the set or service that its own interrupted run made",
   handedOver: "What a set or an `AccountAssignments` made for or left to another resource is accepted",
-  taskOfAnotherName: "A task that was left running is not known to a resource with another name",
+  taskOfAnotherName: "A task that was left running is not known to a resource with another name and no alias",
   tagMakesStale: "AWS lists accounts as stale only a while after a tag changes, so one more update shows",
 };
 
