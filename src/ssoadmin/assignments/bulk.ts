@@ -30,7 +30,6 @@ export const accountAssignments: AwsResource<AssignmentsTypes> = {
         mayBeUnknown: ["permissionSetArn", "instanceArn", "exclusive", "maxRemovals", ...SELECTION],
       },
       label: (args) => `the assignments of ${setLabel(args)}`,
-      storesLabel: true,
       parseId: (id) => ({ args: parseId(id, {}), state: {} }),
     },
     { diagnose: async (_goal, state, seen) => (seen ? stillToRevoke(state, seen) : []) },

@@ -4,6 +4,7 @@ import { Failure } from "../../reconcile/failure";
 import {
   assignmentIn,
   AssignmentSet,
+  fromGrants,
   keyOf,
   principalKey,
   toGrants,
@@ -39,6 +40,9 @@ export async function resolveTargets(aws: Aws, goal: Goal, state: State): Promis
   const selected = { declared, mayDeclare: mayDeclare(grants) };
   return {
     ...selected,
+    awaited: grants.flatMap(({ awaited = [], accountIds }) =>
+      fromGrants(awaited.map((principal) => ({ ...principal, accountIds: [...accountIds] }))),
+    ),
     ...(await vetChanges(aws, goal, state, resolved, selected)),
     unknown,
     missing: [...new Set([...people.missing, ...accounts.missing])].sort(),

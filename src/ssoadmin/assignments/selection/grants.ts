@@ -4,7 +4,7 @@ import { isContainer } from "../../../reconcile/schema";
 import type { Principal } from "../../model/assignment";
 import type { NamedPrincipal } from "../../model/owned-assignments";
 import { GRANT_ARGUMENTS, INCLUSIONS, type Args, type GrantArgs } from "../args";
-import { hidesAccounts } from "../labels";
+import { hidesAccounts, NOT_KNOWN } from "../labels";
 import type { State } from "../types";
 import { PrincipalSelection, type Selecting } from "./principals";
 
@@ -16,6 +16,8 @@ export interface Grant {
 
 export interface ResolvedGrant extends Grant {
   principals: Principal[];
+  /** See `Targets.awaited`. */
+  awaited?: Principal[];
   accountIds: Set<string>;
   hasMorePrincipals: boolean;
   hasMoreAccounts: boolean;
@@ -37,7 +39,7 @@ export async function resolveGrants(aws: Aws, goal: Selecting, state: State): Pr
   const given: Partial<Args> = goal.intent === "present" ? { ...Object.fromEntries(goal.unknown), ...goal.args } : {};
   const top = knownPart(given, "", unknown);
 
-  async function resolve(known: GrantArgs, prefix: string): Promise<ResolvedGrant> {
+  async function resolve(known: GrantArgs, prefix: string, { principals }: GrantArgs): Promise<ResolvedGrant> {
     const isOpen = (key: string): boolean => unknown.some((path) => path.startsWith(prefix + key));
     const isOpenEnded = ["match", ...INCLUSIONS].some(isOpen);
     const text = isOpenEnded ? certainPart(known, isOpen) : known;
@@ -46,10 +48,13 @@ export async function resolveGrants(aws: Aws, goal: Selecting, state: State): Pr
       Promise.all((text.principals ?? []).map((principal) => people.select(principal))),
       accounts.select(text, outer),
     ]);
+    const missing = (text.principals ?? []).filter((_, at) => !selected[at]);
+    const awaited = [...missing, ...(principals ?? []).filter((each) => each?.type && hasGap(each))];
     return {
       text,
       outer,
       principals: selected.flatMap((each) => each ?? []),
+      awaited: awaited.map(({ type, name }) => ({ principalType: type, principalId: name ?? NOT_KNOWN })),
       accountIds: new Set(accountIds),
       hasMorePrincipals: isOpen("principals") || selected.includes(undefined),
       hasMoreAccounts: isOpenEnded || accounts.missing.length + accounts.ambiguous.length > 0,
@@ -60,7 +65,7 @@ export async function resolveGrants(aws: Aws, goal: Selecting, state: State): Pr
   const grants = await Promise.all(
     entries?.map((entry, at) => {
       const prefix = `grants[${at}].`;
-      if (entry) return resolve(knownPart(entry, prefix, unknown), prefix);
+      if (entry) return resolve(knownPart(entry, prefix, unknown), prefix, entry);
       unknown.push(given.grants ? `grants[${at}]` : "grants");
       return {
         text: {},
@@ -69,7 +74,7 @@ export async function resolveGrants(aws: Aws, goal: Selecting, state: State): Pr
         hasMorePrincipals: true,
         hasMoreAccounts: true,
       };
-    }) ?? [resolve(top, "")],
+    }) ?? [resolve(top, "", given)],
   );
   return { grants, unknown, accounts, people };
 }
