@@ -10,9 +10,10 @@ import { mayGrow, nextHistory } from "./history";
 import { parseArguments, withTagsToReach } from "./inputs/arguments";
 import { refuseToLiftLimit, replacementExists, warnOfGap } from "./inputs/delete-first";
 import { adoptionOf } from "./messages/differences";
+import { recordPlan } from "./messages/review";
 import { isRenamedByReplacement, newName } from "./inputs/naming";
 import { resolvedInputs } from "./inputs/resolved";
-import { declarePeersOfNew, declareUnresolved, withAdoptedSet } from "./peers";
+import { declareNewSet, declarePeersOfNew, declareUnresolved, withAdoptedSet } from "./peers";
 import type { AnyResource, Args } from "./resource-types";
 import { refuseNamesake, Request, type Details } from "./request";
 import type { Notes, Run } from "./run";
@@ -60,6 +61,7 @@ export function check(run: Run, olds: Partial<Inputs>, given: Inputs): Promise<d
       if (unknown.size === 0) await lifecycle.declare();
       if (isNew) {
         if (unknown.size === 0) await declarePeersOfNew(request, connection, { ...details, replaced: notes.replaced });
+        else declareNewSet(request, connection);
         // The engine asks for no diff before a create.
         const adoption = adoptionOf(request, notes.replaced);
         await lifecycle.previewCreate(adoption);
@@ -67,6 +69,7 @@ export function check(run: Run, olds: Partial<Inputs>, given: Inputs): Promise<d
         if (inTheWay && inTheWay !== goesFirst.id) throw replacementExists(inTheWay);
       }
     }
+    if (isNew) await recordPlan(request, args, unknown);
     if (goesFirst && !notes.cannotCoexist) await warnOfGap(request, goesFirst.args);
     // The engine lists `__converge` among a replacement's changes if it differs, and a preview stores nothing.
     const replaced = meta.dryRun && isNew ? notes.replacedInState : notes.replaced;
@@ -82,19 +85,10 @@ export function check(run: Run, olds: Partial<Inputs>, given: Inputs): Promise<d
     };
     const known = unknown.has("tagsAll") || holdsUnknown(news.__aws) ? args : withTagsToReach(type, news, args, olds);
     const checked: Inputs = { ...news, ...known, region: news.region ?? connection?.region, __converge };
-    if (type.spec.storesLabel) checked.resourceLabel = await labelToStore(request, args, olds);
     Object.assign(checked, await resolvedInputs(request, connection, { args, unknown }, olds));
     if (meta.dryRun && made?.isRandom) checked.name = UNKNOWN;
     return { inputs: plain(meta.dryRun ? withUnknowns(request, checked, olds) : checked) };
   });
-}
-
-/** The role that previews may see other names than the one that deploys, which a saved plan would refuse. */
-async function labelToStore(request: Request, args: Args, olds: Partial<Inputs>): Promise<string | undefined> {
-  const { meta, report } = request;
-  if (meta.secret?.length) return undefined;
-  if (Object.keys(olds).length > 0) return olds.resourceLabel && report.redact(olds.resourceLabel);
-  return meta.dryRun ? UNKNOWN : report.redact(await request.label(args));
 }
 
 /** The operation that creates the resource, or adopts what the `import` option names. */
