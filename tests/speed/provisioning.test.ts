@@ -10,6 +10,8 @@ test("changes that are in flight together share one request", async () => {
   await given(base);
   await stack.deploy({ ...base, ...attachments(5) });
   expect(aws.callsTo("ProvisionPermissionSet")).toHaveLength(1);
+  // The attachments share their reads too.
+  expect(aws.callsTo("ListManagedPoliciesInPermissionSet").length).toBeLessThanOrEqual(3);
   for (const role of roles()) expect(role.managedPolicyArns).toEqual(policyArns(5));
 });
 

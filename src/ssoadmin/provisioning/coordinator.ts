@@ -84,7 +84,8 @@ export class Coordinator {
   }
 
   /** `undefined` if the set is gone. */
-  policies<P>(aws: Aws, kind: PolicyKind<P>): Promise<Listing<P> | undefined> {
+  async policies<P>(aws: Aws, kind: PolicyKind<P>): Promise<Listing<P> | undefined> {
+    await this.writes.afterEdits(aws);
     return this.#activity.read(kind.field, aws.fresh, () => policyApi(kind).list(aws, this.arn).catch(absent));
   }
 }

@@ -7,11 +7,15 @@ import { assignmentIn, principalKey, type Assignment, type Principal } from "../
 import type { SetFacts } from "../model/set";
 import type { SetActivity } from "./set-activity";
 
+/** Batching: how long a read waits for edits that are under way, in milliseconds. */
+const EDITS_BESIDE = 250;
+
 /** Every write of a command to one permission set passes through here, so that a plan can go by what has been done. */
 export class WriteLog {
   #isNew = false;
   #isEdited = false;
   #edits = 0;
+  #openEdits = 0;
   #removals = 0;
   readonly #detached = new Set<string>();
   /** By the principal's key. */
@@ -70,13 +74,22 @@ export class WriteLog {
   /** A write that leaves the set's accounts out of date. `detaches` names the policy that it takes off. */
   async edit(aws: Aws, work: () => Promise<unknown>, detaches?: string): Promise<void> {
     this.#isEdited = true;
+    this.#openEdits++;
     try {
       await this.write(aws, () => work().finally(() => this.#edits++));
       if (detaches) this.#detached.add(detaches);
     } catch (error) {
       if (detaches && Failure.from(error).mayHaveLanded) this.#detached.add(detaches);
       throw error;
+    } finally {
+      this.#openEdits--;
     }
+  }
+
+  /** Lets edits that are under way end, so that one read can confirm them all. */
+  async afterEdits({ deadline }: Aws): Promise<void> {
+    const until = deadline.clock.now() + EDITS_BESIDE;
+    while (this.#openEdits > 0 && deadline.clock.now() < until) await deadline.clock.sleep(10);
   }
 
   async assign(aws: Aws, assignment: Assignment, work: () => Promise<void>): Promise<void> {
