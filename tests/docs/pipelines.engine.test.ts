@@ -59,6 +59,11 @@ test("the workflows preview, deploy without a line per poll, and fail with the s
   expect(JSON.parse(drift.outputs.json)).toEqual(stale);
   expect(JSON.parse(readFileSync(join(project.dir, "stale-accounts.json"), "utf8"))).toEqual(stale);
   expect(aws.writes()).toEqual([]);
+
+  // Any merge would restore what was revoked by hand, so the review must show it.
+  center.unassign(arn, accountIds[0]!, center.assignments(arn)[0]!.principalId);
+  const { failed, log } = await runWorkflow(project, "preview");
+  expect([failed, log.split("Posted:")[1]]).toEqual([[], expect.stringMatching(`On call.*${accountIds[0]}`)]);
 });
 
 test("after `import` and `up`, the nightly check catches each way to grant admin by hand", async () => {
