@@ -7,7 +7,7 @@ import { providerFor, type Provider } from "./pulumi/provider";
 import { engineLog } from "./pulumi/engine-internals/engine-log";
 import { engineAddress, exitWithEngine } from "./pulumi/engine-internals/engine-watch";
 import { Run } from "./pulumi/provider/run";
-import { markingSecrets } from "./pulumi/engine-internals/secrets";
+import { markingSecrets, withSecretRecord } from "./pulumi/engine-internals/secrets";
 
 const engine = engineAddress();
 if (engine) exitWithEngine(engine);
@@ -16,7 +16,8 @@ const run = new Run(systemClock, engineLog(engine));
 
 const provider = providerFor(run);
 
-export const { configure, check, diff, remove } = provider;
+export const { configure, diff, remove } = provider;
+export const check: Provider["check"] = (...args) => provider.check(...args).then(withSecretRecord);
 export const create: Provider["create"] = (...args) => markingSecrets(provider.create(...args));
 export const read: Provider["read"] = (...args) => markingSecrets(provider.read(...args));
 export const update: Provider["update"] = (...args) => markingSecrets(provider.update(...args));

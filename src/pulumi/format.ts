@@ -1,4 +1,5 @@
 import type { ProviderSettings, StackSettings } from "../aws/settings";
+import type { PolicyRecord } from "../ssoadmin/model/policy-record";
 
 /*
  * What the program sends to the provider, and what the provider leaves in the stack's state. Every later release must
@@ -63,6 +64,8 @@ export interface Meta {
   aliases?: string[];
   /** Added by `check`: the set's policy references, and for how many runs the program has been without each. */
   references?: Record<string, number>;
+  /** Added by `check`: the record of the set's policies, and the set's ARN where finding it by name takes long. */
+  policies?: PolicyRecord & { setArn?: string };
   /** The `import` option. `check` keeps it only for the create that it applies to. */
   importId?: string;
   /** The arguments that hold a secret. The engine hands them over as plain values. */

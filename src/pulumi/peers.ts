@@ -23,6 +23,15 @@ export interface Peers {
   references?: string[];
   /** Those that are to stay on the set when they leave the program. */
   retained?: string[];
+  /** For the same resource, which also keeps the record of the set's policies: those that declare some. */
+  attachments?: Attachment[];
+  /** The logical names of the set's `AccountAssignments`. */
+  assigners?: string[];
+}
+
+/** An attachment or an exclusive list. It has `args` only if they are plain values, and so the same in a preview. */
+export interface Attachment extends Omit<Peer, "id"> {
+  hasDeletedWith: boolean;
 }
 
 /** One of a set's resources, as the program knows it. */
@@ -31,6 +40,7 @@ export interface Member {
   /** Its arguments as they were given, outputs and all. */
   given: Args;
   isRetained: boolean;
+  hasDeletedWith: boolean;
   /** Nothing but the set holds its registration back, so others can wait for it. */
   isFree: boolean;
 }
@@ -65,12 +75,31 @@ export function limitsOf<M extends Member>(self: M, all: M[]): M[] {
 /** `constructed` are those of the members that the program made at once, which are the same in a preview and in `up`. */
 export function peersOf(self: Member, all: Member[], constructed = all): Peers {
   const isSet = ({ peer }: Member): boolean => peer.kind === "ssoadmin:PermissionSet";
+  const keepsHistory = isSet(self) || !constructed.some(isSet);
   const references = (isRetained: boolean): string[] | undefined =>
-    isSet(self) || !constructed.some(isSet)
-      ? constructed.filter((each) => each.isRetained === isRetained).flatMap(referencesOf)
-      : undefined;
+    keepsHistory ? constructed.filter((each) => each.isRetained === isRetained).flatMap(referencesOf) : undefined;
+  const keepsRecord = keepsHistory && (isSet(self) || hasPolicies(self));
   const others = concerning(self, all).map(({ peer }) => peer);
-  return { self: self.peer.id, others, references: references(false), retained: references(true) };
+  return {
+    self: self.peer.id,
+    others,
+    references: references(false),
+    retained: references(true),
+    attachments: keepsRecord ? constructed.filter(hasPolicies).map(attachmentOf) : undefined,
+    assigners: all.flatMap(({ peer }) => (peer.kind === "ssoadmin:AccountAssignments" ? peer.name : [])),
+  };
+}
+
+function hasPolicies({ peer }: Member): boolean {
+  return /Policy|Boundary/.test(peer.kind);
+}
+
+function attachmentOf({ peer: { kind, name, args }, given, hasDeletedWith, isRetained }: Member): Attachment {
+  const holdsNoOutput = (value: unknown): boolean =>
+    Array.isArray(value) || isPlain(value) ? Object.values(value).every(holdsNoOutput) : typeof value !== "object";
+  const { instanceArn, region, ...policies } = given;
+  const isFixed = args && holdsNoOutput(policies);
+  return { kind, name, args: isFixed ? policies : undefined, hasDeletedWith: hasDeletedWith && !isRetained };
 }
 
 /** Single assignments are many, and matter only to a resource that can remove them. */

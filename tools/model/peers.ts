@@ -19,6 +19,7 @@ export function peersIn(program: Program, foreign: ReadonlySet<string>) {
         },
         given,
         isRetained: !!retainOnDelete,
+        hasDeletedWith: !!declaration.deletedWith,
         isFree: !isLate && kind !== "ssoadmin:PermissionSet" && !declaration.dependsOn && !declaration.deletedWith,
         set: arn instanceof Reference ? arn.resource : ((arn as string | undefined) ?? name),
       };

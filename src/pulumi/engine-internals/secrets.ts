@@ -38,6 +38,15 @@ export async function markingSecrets<T extends { outs?: Outputs; props?: Outputs
   };
 }
 
+/** What was seen on a set may be another resource's secret, or the digest of one. */
+export function withSecretRecord<T extends { inputs?: Inputs }>(checked: T): T {
+  const { inputs } = checked;
+  const record = inputs?.__converge.policies;
+  if (!inputs || !record?.seen?.length) return checked;
+  const policies = { ...record, seen: { ...SIGNATURE, value: record.seen } };
+  return { ...checked, inputs: { ...inputs, __converge: { ...inputs.__converge, policies } } };
+}
+
 function marked(outputs: Outputs | undefined): Outputs | undefined {
   if (!outputs || secretKeys(outputs).length === 0) return outputs;
   const keys = [...secretKeys(outputs), ...(outputs.__converge.derived ?? []), "__state"];

@@ -20,6 +20,7 @@ export class SetMember implements Member {
   readonly peer: Peer;
   readonly given: pulumi.Inputs;
   readonly isRetained: boolean;
+  readonly hasDeletedWith: boolean;
   isFree = false;
   private readonly argumentsKnown: Promise<void>;
   private all: SetMember[] = [this];
@@ -35,6 +36,7 @@ export class SetMember implements Member {
     this.peer = { id: randomUUID(), kind, name };
     this.given = args;
     this.isRetained = !!opts.retainOnDelete;
+    this.hasDeletedWith = !!opts.deletedWith;
     this.argumentsKnown = this.learn(opts, urn).catch(() => undefined);
     if (permissionSetArn !== undefined) this.join(permissionSetArn);
   }

@@ -6,7 +6,7 @@ import { holdsUnknown, plain, UNKNOWN } from "../engine-internals/protocol";
 import { canPlan } from "../../reconcile/schema";
 import { FIRST_FORMAT, type Inputs, type Meta } from "../format";
 import type { Peers } from "../peers";
-import { mayGrow, nextHistory } from "./history";
+import { mayGrow, nextHistory, renewRecord } from "./history";
 import { parseArguments, withTagsToReach } from "./inputs/arguments";
 import { refuseToLiftLimit, replacementExists, warnOfGap } from "./inputs/delete-first";
 import { adoptionOf } from "./messages/differences";
@@ -52,6 +52,7 @@ export function check(run: Run, olds: Partial<Inputs>, given: Inputs): Promise<d
       const resolved = await type.abilities?.defaults?.(args, imported ?? olds, request.reader(connection, "refresh"));
       for (const [name, value] of Object.entries(resolved ?? {})) if (!unknown.has(name)) args[name] ??= value;
     }
+    const policies = await renewRecord(request, connection, olds, args);
     if (unknown.size > 0) declareUnresolved(request, args.permissionSetArn);
     if (connection && canPlan(type.spec.schema, unknown)) {
       const details = isNew ? createOf(type, args, importId) : { args, state: {} };
@@ -75,6 +76,7 @@ export function check(run: Run, olds: Partial<Inputs>, given: Inputs): Promise<d
       peers: undefined,
       aliases: undefined,
       references: meta.dryRun && mayGrow(notes.references) ? (UNKNOWN as never) : notes.references,
+      policies,
       version: FIRST_FORMAT,
       importId,
       replaced: replaced?.length ? replaced : undefined,

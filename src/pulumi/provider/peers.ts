@@ -1,6 +1,7 @@
 import type { Connection } from "../../aws/client/cloud";
 import { ConflictError } from "../../reconcile/declarations";
-import { unresolvedDeclarations } from "../../ssoadmin/model/declarations";
+import { scopes, unresolvedDeclarations } from "../../ssoadmin/model/declarations";
+import { recordDeclaration } from "../../ssoadmin/model/policy-record";
 import { holdsUnknown } from "../engine-internals/protocol";
 import type { Inputs, Kind } from "../format";
 import type { Peer, Peers } from "../peers";
@@ -10,15 +11,20 @@ import { adoptionOf } from "./messages/differences";
 import { Request, titleOf, type Details } from "./request";
 import type { Run } from "./run";
 
-/** Tells the run what the resource's peers declare, and which policy references have left the program. */
+/** Tells the run what the resource's peers declare, and what the history in its checked inputs says. */
 export async function declarePeers(request: Request, connection: Connection, setArn: unknown): Promise<void> {
   if (typeof setArn !== "string") return;
   const { run, urn } = request;
-  const { peers, references } = run.notesOn(urn);
-  if (references) {
+  const { peers, references, policies } = run.notesOn(urn);
+  const history = [
+    ...formerReferences(setArn, references),
+    ...(policies ? [recordDeclaration(setArn, policies)] : []),
+    ...(peers?.assigners ?? []).map((key) => ({ scope: scopes.assigners(setArn), key })),
+  ];
+  if (history.length > 0) {
     const id = `history of ${urn}`;
     run.declarations.announce(id, { name: id, title: id });
-    run.declarations.declare(id, formerReferences(setArn, references));
+    run.declarations.declare(id, history);
   }
   // An earlier resource may have told of the same peer before its arguments were known.
   const declared = peers?.others.map((peer) =>

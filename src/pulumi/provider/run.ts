@@ -4,7 +4,7 @@ import type { Clock } from "../../reconcile/time/clock";
 import { ensure, Memo } from "../../reconcile/memo";
 import { Declarations } from "../../reconcile/declarations";
 import type { Predecessor } from "../../reconcile/resource";
-import type { Outputs } from "../format";
+import type { Inputs, Meta, Outputs } from "../format";
 import type { Peers } from "../peers";
 import type { ReferenceHistory } from "./history";
 import type { Args } from "./resource-types";
@@ -17,7 +17,7 @@ export interface Notes {
   /** The inputs of the @pulumi/aws resource that it is taking over from. Only the first `check` gets them. */
   upstreamInputs?: Args;
   /** Its last checked inputs, which the engine's own diff starts from. */
-  oldInputs?: Args;
+  oldInputs?: Partial<Inputs>;
   /** The arguments in which this command's refresh has found a change, and warned of it. */
   justDrifted?: string[];
   /** `Meta.aliases`, and the URN that state has. */
@@ -38,6 +38,7 @@ export interface Notes {
   replacedInState?: string[];
   peers?: Peers;
   references?: ReferenceHistory;
+  policies?: Meta["policies"];
   /** The ID of the object that a delete under this URN has ended with in this run. */
   deleted?: string;
   predecessor?: Predecessor<Args, object>;

@@ -64,17 +64,17 @@ export class RequestFailedError extends Failure {
     const kinds = [...new Set(failures.map(({ kind }) => kind))];
     const hints = kinds.map((kind) => hintFor(failures.filter((failure) => failure.kind === kind)));
     if (failures.some(({ accountId, kind }) => accountId && kind !== "unknown principal")) hints.push(IGNORING);
-    if (kinds.some((kind) => !NOT_FROM_A_POLICY.includes(kind))) hints.push(WAY_OUT);
+    // A missing policy is known for what it is, so `up` finds its own way past one that the program has dropped.
+    if (failures.some(({ kind, of }) => kind === "unknown" && !of)) hints.push(WAY_OUT);
     return hints;
   }
 }
 
-const NOT_FROM_A_POLICY: RequestFailedError["kind"][] = ["unknown principal", "denied by IAM", "unreachable account"];
 const IGNORING = "To skip an account, add its ID to the stack setting `aws-converge:ignoreAccountIds`.";
 const STILL_LISTED =
   "The principal is no longer in the directory, so the assignment gives nobody access, but AWS still lists it. " +
   "Remove it in the Identity Center console or through AWS Support, then run `pulumi up` again.";
-const WAY_OUT =
+export const WAY_OUT =
   "Only if this run was to change or remove the faulty policy: run it once with `--target '**::NAME'`, " +
   "naming that policy's Pulumi resource.";
 

@@ -12,6 +12,12 @@ export const scopes = {
   references: (setArn: string): string => `${setArn} references`,
   /** Those that the program had lately, by the history in checked inputs. */
   formerReferences: (setArn: string): string => `${setArn} former references`,
+  /** The policies that an attachment has replaced, and that wait for their delete. */
+  replaced: (setArn: string, { field }: Pick<PolicyKind<never>, "field">): string => `${setArn} replaced ${field}`,
+  /** The value is a `PolicyRecord`. */
+  record: (setArn: string): string => `${setArn} record`,
+  /** The set's `AccountAssignments`, by their logical names. */
+  assigners: (setArn: string): string => `${setArn} assigners`,
   /** By the assignment's key. The value is an `AssignmentClaim`. */
   assignments: (setArn: string): string => `${setArn} assignments`,
   /** The assignments and policies that a resource has made for another one, or left to it, and that the other may therefore take. */
@@ -30,6 +36,15 @@ export function theSet(setArn: string): Thing {
 /** Whether the program has the set itself. */
 export function hasSet(others: Declared, setArn: string): boolean {
   return others.owner(theSet(setArn)) === "me" || others.others(setArn, "set").length > 0;
+}
+
+/** What a `Provisioning` declares: that the set is to be pushed as it stands. */
+export function theProvisioning(setArn: string): Thing {
+  return { scope: setArn, key: "provisioning" };
+}
+
+export function hasProvisioning(others: Declared, setArn: string): boolean {
+  return others.owner(theProvisioning(setArn)) !== "nobody";
 }
 
 /** Whether the program gives the set policies through resources other than the set. */
@@ -98,5 +113,6 @@ export function unresolvedDeclarations(setArn: string, className: string): Decla
   if (className === "PermissionSetInlinePolicy") return [{ scope: scopes.policies(setArn, inline), key: "inline" }];
   if (className === "PermissionsBoundaryAttachment")
     return [{ scope: scopes.policies(setArn, boundary), key: "boundary" }, references];
+  if (className === "Provisioning") return [theProvisioning(setArn)];
   return className === "PermissionSet" ? [theSet(setArn)] : [];
 }

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { createScanner, printParseErrorCode, visit } from "jsonc-parser";
 import type { Complaint } from "../../reconcile/explain";
 import { isContainer } from "../../reconcile/schema";
@@ -28,10 +29,19 @@ export function readPolicy(given: string | object): Reading {
 
 /** Whether IAM reads the two alike: order never matters to it, and a list of one is the same as its member. */
 export function samePolicy(a: string, b: string): boolean {
+  return canonicalText(a) === canonicalText(b);
+}
+
+/** The same for all spellings of a policy. It is part of a stored format. */
+export function digestOf(policy: string): string {
+  return createHash("sha256").update(canonicalText(policy)).digest("hex").slice(0, 32);
+}
+
+function canonicalText(policy: string): string {
   try {
-    return canonical(JSON.parse(a)) === canonical(JSON.parse(b));
+    return canonical(JSON.parse(policy));
   } catch {
-    return a === b;
+    return policy;
   }
 }
 

@@ -55,6 +55,10 @@ export async function findSet(aws: Aws, instanceArn: string, name: string): Prom
   return sets[0]?.arn;
 }
 
+export async function countSets(aws: Aws, instanceArn: string): Promise<number> {
+  return (await earlierSets(aws, instanceArn)).length;
+}
+
 /** The name of a set that carries the resource's create marker. */
 export async function findMarked(
   aws: Aws,

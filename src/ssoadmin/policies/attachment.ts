@@ -6,7 +6,7 @@ import type { Schema } from "../../reconcile/schema";
 import { idOnSet, setLabel, type OnSet } from "../model/arns";
 import { hasSet, offerOf, policyDeclarations, scopes } from "../model/declarations";
 import { isLimit } from "../model/policy-effects";
-import type { PolicyKind } from "../model/policy-kinds";
+import { neededBy, type PolicyKind } from "../model/policy-kinds";
 import { missingSet } from "../model/set";
 import { belongsToSet } from "../on-set";
 import { coordinatorOf } from "../provisioning/coordinator";
@@ -105,10 +105,11 @@ export function attachment<P>(spec: AttachmentSpec<P>): AwsResource<Types> {
       const setArn = args.permissionSetArn;
       const former = replaced
         .map(spec.parseId)
-        .flatMap((old) => (old.policy && old.permissionSetArn === setArn && kind.needs?.(old.policy)) || []);
+        .flatMap(({ policy, permissionSetArn }) => (policy && permissionSetArn === setArn ? [policy] : []));
       return [
         ...policyDeclarations(setArn, kind, [policyOf(args)], false),
-        ...former.map((key) => ({ scope: scopes.formerReferences(setArn), key })),
+        ...former.map((policy) => ({ scope: scopes.replaced(setArn, kind), key: kind.keyOf(policy) })),
+        ...neededBy(kind, former).map((key) => ({ scope: scopes.formerReferences(setArn), key })),
       ];
     },
 

@@ -4,10 +4,10 @@ import type { AwsGoal } from "../../aws/resource";
 import type { Declared } from "../../reconcile/declarations";
 import { LAG } from "../../reconcile/time/lag";
 import { mayLimit } from "../model/policy-effects";
-import { neededBy, POLICY_KINDS, type LivePolicies } from "../model/policy-kinds";
+import { neededBy, type LivePolicies } from "../model/policy-kinds";
 import { coordinatorOf } from "../provisioning/coordinator";
 import { mayHaveFailedSince } from "../provisioning/failed-requests";
-import { observeAccounts, readPolicies } from "../provisioning/observe";
+import { observeAccounts, readCarried, readPolicies } from "../provisioning/observe";
 import { checkPolicies } from "../provisioning/policy-check";
 import { describeReach } from "../provisioning/reach";
 import type { Part, PoliciesGoal, SeenPolicies } from "./plan";
@@ -33,11 +33,10 @@ export async function observePolicies(
   if (!listed || !live) return undefined;
   const accounts = { ...listed, mayHaveFailed: listed.mayHaveFailed || mayHaveFailed };
 
-  // These only inform, so a caller who may not read them goes on without.
-  const isHealing = accounts.staleNames !== undefined && (others.hasProgram || goal.manner === "delete");
-  const carried = isHealing
-    ? await reader.toPlan((aws) => readPolicies(aws.cached(), set, POLICY_KINDS)).catch(() => undefined)
-    : undefined;
+  const isDelete = goal.manner === "delete";
+  const reading = set.isBehind && !attempt && (others.hasProgram || isDelete) ? readCarried(reader.aws, set) : undefined;
+  // A delete only names what it carries.
+  const carried = await (isDelete ? reading?.catch(() => undefined) : reading);
   const changing = goal.parts.filter(({ action }) => action !== "keep");
   if (changing.length === 0 || hasEdited || attempt) return { ...accounts, live, carried };
 
@@ -46,7 +45,7 @@ export async function observePolicies(
   const liftsLimit = changing.some(({ kind, recorded }) => recorded?.some((policy) => mayLimit(kind, policy)));
   const explained = await reader.toExplain(async (aws) => ({
     checks: await checkPolicies(aws, settings, set, { references, recheck: resumed }),
-    reach: goal.manner !== "delete" || liftsLimit ? await describeReach(aws, set) : undefined,
+    reach: !isDelete || liftsLimit ? await describeReach(aws, set) : undefined,
   }));
   return { ...accounts, set: { ...accounts.set, label }, live, carried, ...explained };
 }

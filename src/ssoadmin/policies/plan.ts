@@ -2,16 +2,18 @@ import { heldBack, type Declared } from "../../reconcile/declarations";
 import { info, planOf, steps, warning, type Note, type Plan, type Planned, type Remark } from "../../reconcile/plan";
 import { scopes } from "../model/declarations";
 import { describeEffect, isLimit, policiesHeading, writeOrder, type PolicyChange } from "../model/policy-effects";
-import { includes, POLICY_KINDS, type LivePolicies, type PolicyField, type PolicyKind } from "../model/policy-kinds";
+import { includes, kindOf, POLICY_KINDS, type LivePolicies, type PolicyField, type PolicyKind } from "../model/policy-kinds";
 import type { BrokenReference } from "../model/references";
 import { withoutLimit, type SetFacts } from "../model/set";
 import {
+  leaveHealing,
   planProvisioning,
   type ProvisioningGoal,
   type ProvisioningStep,
   type SeenAccounts,
 } from "../provisioning/plan";
 import type { ProvisioningState } from "../provisioning/state";
+import { handEdits, stopOver, type HandEdit } from "./hand-edits";
 
 /* The one planner for a set's policies. The set's arguments, an attachment and an exclusive list differ only in their goals. */
 
@@ -78,6 +80,22 @@ export function planPolicies<Own = never>(
   ];
   const { provision, heading, detach, rest } = planProvisioning(goal, state, seen, others, edits.length > 0);
 
+  if (provision && seen.carried && goal.manner === "lenient") {
+    const before = { ...seen.carried, ...seen.live };
+    const among = (policies: LivePolicies): HandEdit[] => handEdits(goal, policies, others, !!state.owed);
+    const found = among(entries.reduce(afterEntry, before));
+    const isOnlyHealing = provision.step.op === "provision" && provision.step.need === "heal";
+    if (isOnlyHealing && found.length > 0 && found.every(({ owner }) => owner))
+      return planOf(heading, leaveHealing(state), rest);
+
+    const certain = found.filter(({ isInDoubt }) => !isInDoubt);
+    if (certain.length > 0) {
+      // Two resources may each have a change by hand to undo, so neither waits for the other with that.
+      const undoing = among(before).length > found.length && steps<PoliciesStep | Own>(undefined, edits);
+      return planOf(undoing, { ...stopOver(certain, goal.setArn, seen.set.label, others), last: true });
+    }
+  }
+
   const changes = entries.flatMap((entry) => ("step" in entry && !entry.satisfied && entry.change) || []);
   const isNews = changes.length > 0 && !seen.set.isUnassigned && !hasEdited;
   const change = isNews ? policiesHeading(seen.set.label, changes, seen.reach) : undefined;
@@ -93,6 +111,15 @@ export function planPolicies<Own = never>(
     clearTheWay(goal.setArn, seen.set, detach),
     rest,
   );
+}
+
+/** The set's policies once that entry of a plan has been carried out. */
+function afterEntry(live: LivePolicies, entry: Edit | Remark): LivePolicies {
+  if (!("step" in entry) || !live[entry.step.field]) return live;
+  const { step } = entry;
+  const kind = kindOf(step.field);
+  const [key, added] = step.op === "attach" ? [kind.keyOf(step.policy), [step.policy]] : [step.key, []];
+  return { ...live, [step.field]: [...live[step.field]!.filter((policy) => kind.keyOf(policy) !== key), ...added] };
 }
 
 /** Detaches broken references that the program has dropped, ahead of the step that they block. */

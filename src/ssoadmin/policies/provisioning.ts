@@ -1,5 +1,6 @@
 import type { AwsResource } from "../../aws/resource";
 import { idOnSet, parseId, setLabel, type OnSet } from "../model/arns";
+import { theProvisioning } from "../model/declarations";
 import { belongsToSet } from "../on-set";
 import { onPlanner } from "./adapter";
 import { policiesGoal } from "./goal";
@@ -14,7 +15,7 @@ export const provisioning: AwsResource<Types> = {
     label: (args) => `the provisioning of ${setLabel(args)}`,
     parseId: (id) => ({ args: parseId(id, {}), state: {} }),
   }),
-  declares: () => [],
+  declares: ({ args }) => [theProvisioning(args.permissionSetArn)],
   // The references belong to resources that this package cannot see, so no later delete would give the verdict.
   ...onPlanner<OnSet>((goal) => ({ ...policiesGoal(goal, goal.args.permissionSetArn, []), manner: "strict" })),
   read: ({ args }, state, seen) => ({

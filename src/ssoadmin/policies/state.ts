@@ -39,6 +39,7 @@ export function recordPolicies<S extends PoliciesState>(goal: PoliciesGoal, stat
     const { step } = result;
     if (step.op === "provision") return afterProvisioning(before, result, goal.always);
     if (step.op === "leave verdict") return afterLeavingVerdict(before, step.references);
+    if (step.op === "leave healing") return { ...before, stale: [] };
     if (step.op === "store" || !mayHaveLanded(result)) return before;
     return afterEdit(before, step.op === "detach" ? kindOf(step.field).describe(step.key) : undefined);
   }, state);

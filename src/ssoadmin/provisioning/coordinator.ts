@@ -26,6 +26,7 @@ export class Coordinator {
   readonly writes: WriteLog;
   readonly queue: ProvisioningQueue;
   #name?: string;
+  #wasStale = false;
   #earlierHolders?: Promise<string[]>;
   readonly #activity: SetActivity;
 
@@ -45,6 +46,15 @@ export class Coordinator {
 
   get facts(): SetFacts {
     return { label: this.#name ? `"${this.#name}"` : this.arn, ...this.writes.facts };
+  }
+
+  /** Accounts were out of date before the command changed the set, and no provisioning has reached them since. */
+  get isBehind(): boolean {
+    return this.#wasStale && !this.queue.hasSucceeded;
+  }
+
+  sawStale(accountIds: string[]): void {
+    if (!this.writes.isEdited) this.#wasStale = accountIds.length > 0;
   }
 
   isNamed(name: string): this {

@@ -1,9 +1,9 @@
 import type { Aws } from "../../aws/client/aws";
-import { absent } from "../../aws/errors";
+import { absent, AwsError } from "../../aws/errors";
 import { accountLabel, accountLabels } from "../../organizations/labels";
 import { skippedAmong } from "../../organizations/skipped-accounts";
 import { firstFew } from "../../reconcile/text";
-import type { LivePolicies, PolicyKind } from "../model/policy-kinds";
+import { POLICY_KINDS, type LivePolicies, type PolicyKind } from "../model/policy-kinds";
 import { LIMITING_KINDS } from "../model/references";
 import type { Coordinator } from "./coordinator";
 import type { SeenAccounts } from "./plan";
@@ -29,6 +29,7 @@ export async function observeAccounts(
   if (!listed) return undefined;
   const skipped = await skippedAmong(aws, ignoreAccountIds, listed);
   const stale = listed.filter((id) => !skipped[id]);
+  set.sawStale(stale);
   const isNews = stale.length > 0 && !attempt && !set.writes.isEdited;
   const [staleNames, limits, label] = await Promise.all([
     isNews ? listAccountsByName(aws, stale) : undefined,
@@ -49,6 +50,20 @@ export async function observeAccounts(
 /** `undefined` if they cannot all be read. Nothing is detached then, and a failure stands. */
 export function readLimits(aws: Aws, set: Coordinator): Promise<LivePolicies | undefined> {
   return readPolicies(aws, set, LIMITING_KINDS).catch(() => undefined);
+}
+
+/**
+ * All that provisioning the set would push, whatever the budget says, since a stop depends on it. A kind that the caller
+ * may not read is left out.
+ */
+export async function readCarried(aws: Aws, set: Coordinator): Promise<LivePolicies> {
+  const unlessDenied = (error: unknown): undefined => {
+    if (!AwsError.is(error, "AccessDeniedException")) throw error;
+    aws.report.warn(`Permission set ${set.facts.label} was not fully checked for changes by hand. ${error.message}`);
+    return undefined;
+  };
+  const kinds = await Promise.all(POLICY_KINDS.map((kind) => readPolicies(aws, set, [kind]).catch(unlessDenied)));
+  return Object.assign({}, ...kinds) as LivePolicies;
 }
 
 /** `undefined` if the set is gone. */

@@ -1,5 +1,5 @@
 import { ALL, UNRESOLVED, type Declared } from "../../reconcile/declarations";
-import { planOf, steps, warning, type Note, type Plan, type Planned } from "../../reconcile/plan";
+import { planOf, steps, warning, type Note, type Plan, type Planned, type Steps } from "../../reconcile/plan";
 import { count } from "../../reconcile/text";
 import { scopes } from "../model/declarations";
 import { POLICY_KINDS, type LivePolicies } from "../model/policy-kinds";
@@ -11,6 +11,7 @@ import {
   type BrokenReference,
 } from "../model/references";
 import { keepsOldCopy, leftOut, type SetFacts } from "../model/set";
+import { assignmentsHint } from "../model/targeting";
 import { owedBy, type ProvisioningState } from "./state";
 
 /*
@@ -71,10 +72,12 @@ export interface ProvisionStep {
   besideCreates: boolean;
   /** A delete beside this one may be about to remove the cause of a failure. */
   besideDeletes: boolean;
+  /** For its error: how to go on with what a failure holds up. */
+  hints: string[];
 }
 
 /** These change only state. */
-export type ProvisioningStep = ProvisionStep | { op: "leave verdict"; references: string[] } | { op: "store" };
+export type ProvisioningStep = ProvisionStep | { op: "leave verdict"; references: string[] } | { op: "leave healing" | "store" };
 
 export interface ProvisioningPlan {
   /** The step that provisions, if one is due. */
@@ -128,6 +131,13 @@ export function planProvisioning(
     : { provision, detach: [], rest };
 }
 
+/** Another resource will heal the accounts or fail the run, so this one's output stops listing them. */
+export function leaveHealing({ stale = [] }: ProvisioningState): Steps<ProvisioningStep> | undefined {
+  const step = { op: "leave healing" } as const;
+  const says = "leave the healing to another resource";
+  return steps(undefined, stale.length > 0 && { key: step.op, step, says, final: true });
+}
+
 /** A step that changes nothing but what state holds. */
 export function storing(says: string): Planned<{ op: "store" }> {
   return { key: "store", step: { op: "store" }, says, final: true };
@@ -149,6 +159,7 @@ export function provisionStep(
   const beside = {
     besideCreates: policies.some(({ stage }) => stage === "planned"),
     besideDeletes: manner === "delete",
+    hints: manner === "lenient" && !set.isUnassigned ? assignmentsHint(setArn, others) : [],
   };
   return {
     key: `provision after ${set.edits} edits`,

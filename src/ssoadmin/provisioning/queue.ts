@@ -64,6 +64,10 @@ export class ProvisioningQueue {
     private readonly writes: WriteLog,
   ) {}
 
+  get hasSucceeded(): boolean {
+    return this.#lastRun?.failures.length === 0;
+  }
+
   get hasFailed(): boolean {
     return !!this.#lastRun?.failures.length;
   }

@@ -3,11 +3,15 @@ import { skipReason } from "../../organizations/skipped-accounts";
 import { Failure } from "../../reconcile/failure";
 import { count } from "../../reconcile/text";
 import { SECOND } from "../../reconcile/time/duration";
-import type { RequestFailedError } from "../api/request-failed-error";
+import { WAY_OUT, type RequestFailedError } from "../api/request-failed-error";
 import { coordinatorOf } from "./coordinator";
 import { listAccountsByName } from "./observe";
 import type { ProvisionStep } from "./plan";
 import { ProvisioningError, type Provisioned } from "./state";
+
+const ONE_AT_A_TIME =
+  "AWS names one account at a time, so every account that is out of date may lack the policy too. " +
+  "With the stack setting `aws-converge:policyCheckRole`, a preview names all that do.";
 
 export async function provision(aws: Aws, step: ProvisionStep): Promise<Provisioned> {
   const { failures, edits, sentAt } = await coordinatorOf(aws, step.setArn).queue.provision(aws, step);
@@ -37,8 +41,16 @@ async function errorOf(aws: Aws, step: ProvisionStep, failures: RequestFailedErr
     ...(revoking.length > 0 ? [`Still to be revoked there: ${revoking.join(", ")}.`] : []),
   ];
   const refusals = failures.map(({ kind, policy }) => ({ kind, policy }));
+  const lacksPolicy = failures.some(({ kind }) => kind === "missing policy");
+  const hints = [
+    lacksPolicy && stale.some((id) => !named.includes(id)) && ONE_AT_A_TIME,
+    ...(Failure.hintForAll(failures)?.split("\n") ?? []),
+    // A destroy checks no resource, so nothing says that the reference is leaving too.
+    lacksPolicy && step.besideDeletes && WAY_OUT,
+    ...step.hints,
+  ];
   return new ProvisioningError(lines.join("\n"), refusals, stale, {
-    hint: Failure.hintForAll(failures),
+    hint: [...new Set(hints.filter(Boolean))].join("\n"),
     cause: failures[0],
   });
 }

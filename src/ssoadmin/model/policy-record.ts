@@ -1,0 +1,114 @@
+import type { Declaration, Declared } from "../../reconcile/declarations";
+import { scopes } from "./declarations";
+import { digestOf } from "./policy-document";
+import { mayLimit } from "./policy-effects";
+import {
+  boundary,
+  inline,
+  kindOf,
+  POLICY_KINDS,
+  type Boundary,
+  type LivePolicies,
+  type PolicyField,
+  type PolicyKind,
+} from "./policy-kinds";
+
+/*
+ * AWS provisions a set as it stands, and does not say what the accounts have now. So the stack keeps a record of the
+ * policies that may be pushed. One outside it has been put on the set by hand, and has not been provisioned.
+ */
+
+/** Lists of entries, as `entryOf` spells them. This is a stored format. */
+export interface PolicyRecord {
+  /** What attachments and exclusive lists declare, and what they declared earlier and may still be on the set. */
+  declared?: string[];
+  /** The limits among those that were declared at a time when all accounts were current. */
+  expected?: string[];
+  /** Of attachments that have `deletedWith`, as the field and the key. */
+  deletedWith?: string[];
+  /** All limits, and all undeclared policies, that the set had when its accounts were last current. Absent until then. */
+  seen?: string[];
+}
+
+/** What the program has now. A resource whose policies are outputs or secrets has an `unknownEntry`. */
+export type Declaring = Required<Pick<PolicyRecord, "declared" | "deletedWith">>;
+
+/** The field, whether the policy may limit access, and what tells it from any other. */
+export function entryOf<P>(kind: PolicyKind<P>, policy: P): string {
+  const id =
+    kind.field === inline.field
+      ? digestOf(policy as string)
+      : kind.field === boundary.field
+        ? (kind.needs?.(policy) ?? (policy as Boundary).managedPolicyArn)
+        : kind.keyOf(policy);
+  return `${kind.field} ${mayLimit(kind, policy) ? "limit" : "grant"} ${id}`;
+}
+
+/** Stands for any policy of the kind: those of the named resource, or without a name, of one that has been dropped. */
+export function unknownEntry({ field }: PolicyKind<unknown>, name = ""): string {
+  return `${field} unknown ${name}`;
+}
+
+export function parseEntry(entry: string): { kind: PolicyKind<unknown>; effect: string; key: string } {
+  const [field, effect, id] = entry.split(" ") as [PolicyField, string, string];
+  const kind = kindOf(field);
+  return { kind, effect, key: kind.isSingle ? kind.keyOf(undefined) : id };
+}
+
+export function entriesIn(policies: LivePolicies): string[] {
+  return POLICY_KINDS.flatMap((kind) => (policies[kind.field] ?? []).map((policy) => entryOf(kind, policy)));
+}
+
+/**
+ * `current` is the set as it was just read, if all its accounts were current. `own` are the entries of the set's own
+ * arguments, which the set knows anyway: leaving them out keeps the record as it is when only an argument changes.
+ */
+export function nextRecord(
+  { declared = [], expected = [], deletedWith = [], seen }: PolicyRecord,
+  now: Declaring,
+  current: LivePolicies | undefined,
+  own: string[],
+): PolicyRecord {
+  const live = entriesIn(current ?? {});
+  const isUnread = (entry: string): boolean => current?.[parseEntry(entry).kind.field]?.mayBeIncomplete ?? !current;
+  const isLimit = (entry: string): boolean => parseEntry(entry).effect === "limit";
+  const former = declared.flatMap((entry) => {
+    const { kind, effect } = parseEntry(entry);
+    const isNamed = effect === "unknown" && entry !== unknownEntry(kind);
+    if (isNamed) return now.declared.includes(entry) ? [] : unknownEntry(kind);
+    return isUnread(entry) || live.includes(entry) ? entry : [];
+  });
+  const known = [...now.declared, ...former];
+  const isOnSet = (entry: string): boolean => {
+    const { kind, key } = parseEntry(entry);
+    return isUnread(entry) || !!current?.[kind.field]?.some((policy) => kind.keyOf(policy) === key);
+  };
+  const noted = live.filter((entry) => !own.includes(entry) && (isLimit(entry) || !known.includes(entry)));
+  return {
+    declared: listed(known),
+    expected: listed(now.declared.filter((entry) => isLimit(entry) && (current || expected.includes(entry)))),
+    deletedWith: listed([...now.deletedWith, ...deletedWith.filter((each) => isOnSet(each) && !isDeclared(each, now))]),
+    seen: current ? (listed([...noted, ...(seen ?? []).filter(isUnread)]) ?? []) : seen,
+  };
+}
+
+function isDeclared(entry: string, { declared }: Declaring): boolean {
+  const { kind, key } = parseEntry(entry);
+  return declared.map(parseEntry).some((other) => other.kind === kind && other.key === key);
+}
+
+function listed(entries: string[]): string[] | undefined {
+  return entries.length > 0 ? [...new Set(entries)].sort() : undefined;
+}
+
+export function recordDeclaration(setArn: string, record: PolicyRecord): Declaration {
+  return { scope: scopes.record(setArn), key: "record", value: record };
+}
+
+/** `undefined` if there is none yet. A set that is not the stack's has one with each of its policy resources. */
+export function recordOf(setArn: string, others: Declared): Required<PolicyRecord> | undefined {
+  const records = others.others(scopes.record(setArn), "record").map(({ value }) => value as PolicyRecord);
+  if (!records.some(({ seen }) => seen)) return undefined;
+  const all = (list: keyof PolicyRecord): string[] => records.flatMap((record) => record[list] ?? []);
+  return { declared: all("declared"), expected: all("expected"), deletedWith: all("deletedWith"), seen: all("seen") };
+}
