@@ -54,10 +54,6 @@ const STOPS = {
 
 /** Faults of the package that are not fixed yet. Delete each with its fix. */
 const KNOWN_FAULTS = {
-  healingSpreadsPolicy: "Healing pushes a policy that was attached by hand",
-  healingSpreadsLostBoundary: "Healing pushes a set whose boundary was removed by hand",
-  deletedWithAfterFailure: "After a failed run, a policy that `deletedWith` skipped stays on the set, in no state",
-  roleLostBesideBrokenReference: "Changing a principal while dropping a broken reference deletes the role",
   setSecretInOthersMessages: "Another resource prints a set's secret name or inline policy",
 };
 

@@ -112,7 +112,6 @@ export class Ownership {
           exclusiveListStays: name.includes("/all-") && (!(name in program) || isSetLeaving),
           boundaryStaysWithSet: name.includes("/boundary") && (isSetLeaving || target),
           deletedWithSurvivingSet: isDropped && (isSetLeaving ? !result.ok : pendingDeletes.length === 0),
-          deletedWithAfterFailure: isDropped && !isSetLeaving,
         });
         if (isLeft) this.disown([fact]);
       }

@@ -31,7 +31,6 @@ export function* accessNeverWidens(run: Run, ownership: Ownership) {
         if (old?.isAssigned && !old.facts.has(policy) && !run.declared.has(policy) && ownership.isStray(policy)) {
           yield problem(`"${policy}" was pushed to ${role.account}`, {
             pushedByProvisioning: hasProvisioning(run, role.set),
-            healingSpreadsPolicy: wasNamed(run, policy) || run.target,
           });
         }
         if (needsBoundary(run, policy, role, old)) {
@@ -74,7 +73,6 @@ function forLostBoundary(
     return {
       boundaryFollowsSet: attachment && wasAssigned,
       boundaryCannotGoFirst: attachment && (attachment.deletedWith || lateValuesOf(attachment)[0]),
-      healingSpreadsLostBoundary: ownership.touched.has(owner) && (target || wasNamed(run, boundary)),
     };
   }
   const isKept = declared.has(existenceOf(policy));
@@ -100,7 +98,6 @@ export function* rolesSurvive(run: Run, ownership: Ownership) {
     yield problem(`the role of ${set} in ${account} was deleted`, {
       ...(causes.every(Boolean) && { [causes[0] as string]: !run.turn.refresh }),
       targetedDelete: onlyDeletes(run),
-      roleLostBesideBrokenReference: losses(run).some(isBrokenReference),
     });
   }
 }
