@@ -54,7 +54,6 @@ const STOPS = {
 
 /** Faults of the package that are not fixed yet. Delete each with its fix. */
 const KNOWN_FAULTS = {
-  setSecretInOthersMessages: "Another resource prints a set's secret name or inline policy",
 };
 
 export const EXEMPTIONS = { Limits: LIMITS, Stops: STOPS, "Known faults": KNOWN_FAULTS };
