@@ -47,7 +47,8 @@ export const declare = {
     onSet("ssoadmin:CustomerManagedPolicyAttachmentsExclusive", {
       customerManagedPolicyReferences: names.map((name) => ({ name })),
     }),
-  provisioning: (permissionSetArn: string) => resource("ssoadmin:Provisioning", { permissionSetArn }),
+  provisioning: (permissionSetArn: unknown = outputOf("set", "arn")) =>
+    resource("ssoadmin:Provisioning", { permissionSetArn }),
 };
 
 /** Adds three accounts, each with the policies "audit" and "guard", and a group. */

@@ -26,9 +26,7 @@ describe.each(READINGS)("a reference to a policy that an account lacks, under th
     expect(first.errors).toContain('permission set "Team"');
     expect(first.errors).toContain(`Not supported policy arn:aws:iam::${accounts[2]}:policy/new`);
     expect(first.errors).toContain(`Create the customer managed policy "new" in ${accounts[2]}`);
-    expect(first.errors).toMatch(
-      /\nCreate the customer .*\nTo skip an account.*aws-converge:ignoreAccountIds.*\nOnly if this run .*--target.*\n$/,
-    );
+    expect(first.errors).toMatch(/\nCreate the customer .*\nTo skip an account.*aws-converge:ignoreAccountIds.*\n$/);
     expect(stack.outputs("reference").accountIdsNotProvisioned).toContain(accounts[2]);
   });
 
@@ -95,9 +93,22 @@ describe.each(READINGS)("a reference to a policy that an account lacks, under th
     await expectSettled(good);
   });
 
-  test("that nothing declares fails every run until it is fixed", async () => {
+  test("that several accounts lack takes one failed run", async () => {
+    const { stack, organization, accounts, base, expectSettled } = await start({ readings });
+    await stack.deploy(base);
+    const program = { ...base, reference: declare.customer("new") };
+    const { errors } = await stack.up(program);
+    expect(errors).toMatch(/every account that is out of date may lack the policy.*aws-converge:policyCheckRole/);
+    for (const id of accounts) expect(errors).toContain(`account-${id} (${id})`);
+    expect(errors).not.toContain("--target");
+    organization.createPolicy(accounts, "new");
+    await stack.deploy(program);
+    await expectSettled(program);
+  });
+
+  test("that nothing declares fails every `Provisioning` run until it is fixed", async () => {
     const { stack, center, organization, accounts, base, clock, expectSettled } = await start({ readings });
-    const program = { ...base, managed: declare.managed(ADMIN) };
+    const program = { ...base, managed: declare.managed(ADMIN), push: declare.provisioning() };
     await stack.deploy(program);
     center.editSet("Team", { customerManagedPolicyReferences: [{ name: "by-hand", path: "/" }] });
     await clock.sleep(5000);
@@ -211,7 +222,11 @@ describe.each(READINGS)("a reference to a policy that an account lacks, under th
     await stack.deploy({ ...base, set: declare.set({ managedPolicyArns: [ADMIN] }) });
     center.editSet("Team", { customerManagedPolicyReferences: [{ name: "by-hand", path: "/" }] });
     for (let run = 0; run < 2; run++) {
-      const { errors } = await stack.up({ ...base, set: declare.set({ managedPolicyArns: [] }) });
+      const { errors } = await stack.up({
+        ...base,
+        set: declare.set({ managedPolicyArns: [] }),
+        push: declare.provisioning(),
+      });
       expect(errors).toContain(`Still to be revoked there: the managed policy ${ADMIN}`);
     }
   });

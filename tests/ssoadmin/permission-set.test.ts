@@ -216,6 +216,7 @@ describe("policies as fields", () => {
     const { stack, center, base, roles, expectSettled } = await start();
     await stack.deploy({ ...base, set: declare.set(fields) });
     center.editSet("Team", { managedPolicyArns: [READ_ONLY, BILLING, ADMIN] });
+    center.provision("Team");
     await stack.deploy(base, { refresh: true });
     expect(roles()[0]).toMatchObject({
       managedPolicyArns: [ADMIN],

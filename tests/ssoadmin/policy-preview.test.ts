@@ -67,7 +67,7 @@ test("healing names each policy that the program does not declare", async () => 
   const program = { ...base, read: declare.managed(READ_ONLY), inline: declare.inline(allow("s3:*")) };
   await stack.deploy(program);
   center.editSet("Team", { managedPolicyArns: [READ_ONLY, ADMIN], inlinePolicy: allow("*") });
-  expect((await stack.preview(program)).warnings).toContain(
+  expect((await stack.preview({ ...program, push: declare.provisioning() })).warnings).toContain(
     `does not declare: the managed policy ${ADMIN} (unless an @pulumi/aws resource declares it), the inline policy as AWS has it now.`,
   );
 });

@@ -115,6 +115,13 @@ async function converge(play: Play, turn: Turn): Promise<void> {
     ],
     ["needsRefresh", !turn.refresh && (errors + warnings).includes("--refresh"), { refresh: true }],
     [
+      "changedByHand",
+      errors.includes("`Provisioning`") &&
+        ownership.touched.size > 0 &&
+        SETS.some((key) => !blueprint[key].isProvisioned),
+      editSets(() => ({ isProvisioned: true })),
+    ],
+    [
       "adoptionCannotReplace",
       launchType && blueprint.web.launchType !== launchType && /^web.*launchType/ms.test(errors),
       { edits: [{ web: { launchType } }] },

@@ -23,6 +23,8 @@ const LIMITS = {
   unknownInPreview: "A preview cannot list what depends on an unknown value",
   blockingReference: "A dropped reference is detached early when it blocks an account, which no preview foresees",
   pushedByProvisioning: "`Provisioning` pushes a set as it stands",
+  pushedWithoutRecord: "Without a record of its policies, as under `--target`, a set is healed as it stands",
+  latelyDeclared: "A policy that the program had lately is not told from one that was attached again by hand",
   boundaryFollowsSet: "The engine creates a boundary attachment only after the set's own update",
   boundaryCannotGoFirst: "A boundary attachment with late arguments or `deletedWith` does not go on first",
   deletesInAnyOrder: "The engine deletes a boundary and a policy in any order",
@@ -47,14 +49,14 @@ const STOPS = {
   unreportedRollback: "No run saw a deployment's rollback, so a `Rollout` reports it before it deploys again",
   tooManyRemovals: "More would go than `maxRemovals` allows",
   unresolvedArguments: "A removal stops while a resource on the same set has unresolved arguments",
+  changedByHand: "A set was changed by hand and not provisioned, so the run offers `Provisioning`",
   brokenStrayReference: "A broken reference that is not the stack's needs its policy created",
   brokenReferenceInDestroy: "A broken reference can fail a set's removal before its own delete is reached",
   strayAssignment: "An assignment that is not the stack's keeps its set from being deleted",
 };
 
 /** Faults of the package that are not fixed yet. Delete each with its fix. */
-const KNOWN_FAULTS = {
-};
+const KNOWN_FAULTS = {};
 
 export const EXEMPTIONS = { Limits: LIMITS, Stops: STOPS, "Known faults": KNOWN_FAULTS };
 

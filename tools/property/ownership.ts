@@ -111,7 +111,8 @@ export class Ownership {
             voids(run, fact).skippedAccount || (isSetLeaving && isHeldBySkippedAccount(run, parse(fact).owner)),
           exclusiveListStays: name.includes("/all-") && (!(name in program) || isSetLeaving),
           boundaryStaysWithSet: name.includes("/boundary") && (isSetLeaving || target),
-          deletedWithSurvivingSet: isDropped && (isSetLeaving ? !result.ok : pendingDeletes.length === 0),
+          deletedWithSurvivingSet:
+            isDropped && (isSetLeaving ? !result.ok : pendingDeletes.every((each) => each.includes("/"))),
         });
         if (isLeft) this.disown([fact]);
       }

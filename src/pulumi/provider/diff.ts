@@ -6,7 +6,7 @@ import { changes } from "../../reconcile/compare";
 import { canPlan } from "../../reconcile/schema";
 import { holdsUnknown } from "../engine-internals/protocol";
 import type { Inputs, Outputs } from "../format";
-import { argumentsToReach } from "./inputs/arguments";
+import { argumentsToReach, parseArguments } from "./inputs/arguments";
 import { refuseToLiftLimit } from "./inputs/delete-first";
 import { warnOfDrift, warnOfRestores } from "./messages/differences";
 import { comparableSettings, openUpstreamState } from "./migrations";
@@ -39,17 +39,26 @@ export function recordedOf({ run, type, inputs, urn }: Request, id: string, olds
 }
 
 /** The operation that takes the resource from what state recorded to `args`. */
-export function updateOf(
-  { type, meta }: Request,
-  recorded: Recorded,
-  args: Args,
-  unknown = new Set<string>(),
-): Details {
+export function updateOf(request: Request, recorded: Recorded, args: Args, unknown = new Set<string>()): Details {
+  const { type, meta } = request;
   const { args: prior, state, unfinished } = recorded;
   // Someone else may have written an ignored argument since the write that did not finish.
   const leftOver = unfinished?.filter((name) => !meta.ignoreChanges?.includes(name)) ?? [];
   const changed = new Set([...changes(type.spec.schema, args, prior), ...leftOver, ...unknown]);
-  return { args, unknown, state, prior, changed, resumed: unfinished !== undefined };
+  const outdated = rewrittenSinceRefresh(request, args);
+  for (const name of outdated) changed.add(name);
+  return { args, unknown, state, prior, changed, resumed: unfinished !== undefined || outdated.length > 0 };
+}
+
+/**
+ * The settings and policies of a set that the program has changed, and for which state holds what a refresh found. AWS
+ * may have changed again since, so as after an unfinished write, they are compared with what it shows now.
+ */
+function rewrittenSinceRefresh({ run, urn, type, meta, drifted }: Request, args: Args): string[] {
+  const { oldInputs } = run.notesOn(urn);
+  if (!oldInputs || drifted.length === 0 || !/PermissionSet|Attachment/.test(meta.kind)) return [];
+  const edited = changes(type.spec.schema, args, parseArguments(type, oldInputs).args);
+  return drifted.filter((name) => edited.includes(name) && !meta.ignoreChanges?.includes(name));
 }
 
 async function plan(request: Request, id: string, olds: Partial<Inputs>): Promise<dynamic.DiffResult> {

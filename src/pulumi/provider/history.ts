@@ -2,7 +2,15 @@ import { isDeepStrictEqual } from "node:util";
 import type { Connection } from "../../aws/client/cloud";
 import { UNRESOLVED, type Declaration } from "../../reconcile/declarations";
 import { scopes } from "../../ssoadmin/model/declarations";
-import { boundary, customer, inline, managed, POLICY_KINDS, type LivePolicies, type PolicyKind } from "../../ssoadmin/model/policy-kinds";
+import {
+  boundary,
+  customer,
+  inline,
+  managed,
+  POLICY_KINDS,
+  type LivePolicies,
+  type PolicyKind,
+} from "../../ssoadmin/model/policy-kinds";
 import { entryOf, nextRecord, unknownEntry, type Declaring } from "../../ssoadmin/model/policy-record";
 import { listOf } from "../../ssoadmin/permission-set/arguments";
 import { countSets, findSet } from "../../ssoadmin/permission-set/existence";

@@ -36,7 +36,8 @@ export function toOutputs(
 ): Outputs {
   const { __provider, __converge, __aws, adoptExisting } = inputs;
   const args = plain(stored.args);
-  const { replaced, importId, version, namePattern, replaceOnChanges, dryRun, peers, references, policies, ...meta } = __converge;
+  const { replaced, importId, version, namePattern, replaceOnChanges, dryRun, peers, references, policies, ...meta } =
+    __converge;
   const state: State = {
     version: FIRST_FORMAT,
     account: connection.session.account,

@@ -11,7 +11,7 @@ import { accountsIn, type Assignment } from "../model/assignment";
 import { assignmentsOfOthers, scopes } from "../model/declarations";
 import { OwnedAssignments } from "../model/owned-assignments";
 import { coordinatorOf, type Coordinator } from "../provisioning/coordinator";
-import { readLimits } from "../provisioning/observe";
+import { readCarried, readLimits } from "../provisioning/observe";
 import { checkPolicies } from "../provisioning/policy-check";
 import { differenceOf, sharedWith, type Difference, type Known } from "./difference";
 import { isKnown, labelsFor } from "./labels";
@@ -49,6 +49,7 @@ export async function observeAssignments(goal: Goal, state: State, reader: Reade
   const labels = await labelsFor(aws, goal.secret, setArn, named);
   const accountIds = accountsIn(settled.add);
   const checks = await reader.toExplain((client) => checkPolicies(client, goal.settings, set, { accountIds }));
+  const mayMakeRole = accountIds.length + theirs.length > 0 || !!state.unprovisioned?.length;
   const isBlocked = state.progress?.refusals?.some(({ kind }) => kind === "missing policy");
   return {
     ...known,
@@ -58,6 +59,7 @@ export async function observeAssignments(goal: Goal, state: State, reader: Reade
     leftoverRoles,
     signedInTo: await signedInThrough(aws, set, settled.remove),
     outside: accountIds.filter((id) => Organization.of(aws).isOutside(id)),
+    carried: set.isBehind && mayMakeRole ? await readCarried(aws, set) : undefined,
     limits: isBlocked ? await readLimits(aws, set) : undefined,
     replaced: goal.predecessor && (await readReplaced(goal, reader)),
     notes: [...(checks ?? []), ...leftOpen(goal, labels, listed)],

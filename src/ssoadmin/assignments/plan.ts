@@ -6,6 +6,7 @@ import { assignmentsOfOthers, hasAttachments, scopes, theAssignment } from "../m
 import { OwnedAssignments } from "../model/owned-assignments";
 import { brokenReferences, droppedUnresolved, isLimitPending } from "../model/references";
 import { missingSet, withoutLimit, type SetFacts } from "../model/set";
+import { stopOverNewRoles } from "../policies/hand-edits";
 import { clearTheWay } from "../policies/plan";
 import { provisionStep } from "../provisioning/plan";
 import { differenceOf, isListed, revocations, split, type Difference } from "./difference";
@@ -89,7 +90,7 @@ function access(
   };
 
   const forOthers = kept.flatMap(({ by, isForOther }) => (isForOther ? by : []));
-  const unlimited = withoutLimit(setArn, others);
+  const unlimited = withoutLimit(setArn, others) ?? stopOverNewRoles(setArn, seen, others);
   if (unlimited && add.length + forOthers.length > 0) {
     const free = remove.filter((each) => !keepers.has(keyOf(each)) && !postponed.has(each));
     return planOf(steps(words.accessHeading(labels, [], free), free.map(unassign)), unlimited);
@@ -143,7 +144,8 @@ function completeRoles(
         final: true,
       };
     });
-  return planOf(!withoutLimit(args.permissionSetArn, others) && steps(undefined, planned));
+  const stop = planned.length > 0 && stopOverNewRoles(args.permissionSetArn, seen, others);
+  return planOf(stop || (!withoutLimit(args.permissionSetArn, others) && steps(undefined, planned)));
 }
 
 /** One that AWS has failed is tried again once the set has changed. */

@@ -96,6 +96,8 @@ export interface Seen extends Lists {
   spared?: Assignment[];
   /** The policies that may limit access, once a missing policy has failed an assignment. */
   limits?: LivePolicies;
+  /** All its policies, where it is about to make a role from a set that its accounts are behind. */
+  carried?: LivePolicies;
   /** For the object that is being replaced: its names, and what it has, where a person will read of that. */
   replaced?: Pick<Seen, "labels" | "signedInTo"> & { lists?: Lists; gone: Assignment[] };
   /** What the policy check found, and where AWS's answers left something open. */

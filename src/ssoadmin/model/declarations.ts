@@ -38,6 +38,11 @@ export function hasSet(others: Declared, setArn: string): boolean {
   return others.owner(theSet(setArn)) === "me" || others.others(setArn, "set").length > 0;
 }
 
+/** What a set declares when this run writes its argument of that kind. */
+export function changeOf(setArn: string, { field }: Pick<PolicyKind<never>, "field">): Thing {
+  return { scope: setArn, key: `change of ${field}` };
+}
+
 /** What a `Provisioning` declares: that the set is to be pushed as it stands. */
 export function theProvisioning(setArn: string): Thing {
   return { scope: setArn, key: "provisioning" };

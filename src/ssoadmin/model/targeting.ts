@@ -13,5 +13,5 @@ export function targeting(resources: string[]): string {
 export function assignmentsHint(setArn: string, others: Declared): string[] {
   const patterns = others.others(scopes.assigners(setArn)).map(({ key }) => `**:AccountAssignments::${key}`);
   if (patterns.length === 0) return [];
-  return [`This also holds up any change to who has the set. To make that now: \`pulumi up ${targeting(patterns)}\``];
+  return [`If this run was also to revoke an assignment of the set, do that now: \`pulumi up ${targeting(patterns)}\``];
 }

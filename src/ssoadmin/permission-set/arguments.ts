@@ -1,4 +1,6 @@
 import type { AwsGoal } from "../../aws/resource";
+import type { Declared } from "../../reconcile/declarations";
+import { scopes } from "../model/declarations";
 import {
   POLICY_KINDS,
   samePolicies,
@@ -7,6 +9,7 @@ import {
   type PolicyFields,
   type PolicyKind,
 } from "../model/policy-kinds";
+import { parseEntry, recordOf } from "../model/policy-record";
 import { exclusivePart, policiesGoal } from "../policies/goal";
 import type { Part, PoliciesGoal } from "../policies/plan";
 
@@ -62,6 +65,29 @@ export function goalOfArguments(goal: Goal, state: ArgumentsState, setArn: strin
     return { kind, wanted: [], recorded, dropped, isExclusive: false, action: "enforce", isSecret: secret.has(field) };
   });
   return policiesGoal(goal, setArn, parts);
+}
+
+/**
+ * While a set that this one replaced waits for its delete, the engine skips the delete of every attachment that has
+ * `deletedWith`, even of one on this set. So the set detaches what those have dropped, unless `live` shows it gone.
+ */
+export function withSkippedDeletes(
+  { replaced }: Goal,
+  own: PoliciesGoal,
+  others: Declared,
+  live: LivePolicies = {},
+): PoliciesGoal {
+  const entries = replaced.length > 0 ? (recordOf(own.setArn, others)?.deletedWith ?? []).map(parseEntry) : [];
+  const parts = POLICY_KINDS.filter((kind) => !own.parts.some((part) => part.kind === kind)).flatMap((kind): Part[] => {
+    const scope = scopes.policies(own.setArn, kind);
+    const dropped = entries
+      .filter((entry) => entry.kind === kind && others.others(scope, entry.key).length === 0)
+      .map(({ key }) => key)
+      .filter((key) => live[kind.field]?.map(kind.keyOf).includes(key) ?? true);
+    // The attachment's policy may have been a secret.
+    return dropped[0] ? [{ kind, wanted: [], dropped, isExclusive: false, action: "enforce", isSecret: true }] : [];
+  });
+  return { ...own, parts: [...own.parts, ...parts] };
 }
 
 /** What a newly given argument declares and the set has already. An attachment may hold that, and would later detach it. */

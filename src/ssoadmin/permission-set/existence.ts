@@ -5,6 +5,7 @@ import { absent, AwsError, required } from "../../aws/errors";
 import type { Input } from "../../aws/services";
 import { accountLabels } from "../../organizations/labels";
 import { Deadline } from "../../reconcile/time/deadline";
+import { SECOND } from "../../reconcile/time/duration";
 import { LAG } from "../../reconcile/time/lag";
 import { Failure } from "../../reconcile/failure";
 import { inParallel } from "../../reconcile/time/in-parallel";
@@ -15,6 +16,7 @@ import { onlyInstance } from "../api/instances";
 import { isAlreadyDone, listSets } from "../api/sets";
 import { address } from "../model/arns";
 import { coordinatorOf, type Coordinator } from "../provisioning/coordinator";
+import { holdersIn } from "../provisioning/reach";
 import { SetInUseError } from "./state";
 
 type NewSet = Input<"ssoadmin", "CreatePermissionSet"> & { InstanceArn: string; Name: string };
@@ -134,6 +136,7 @@ export async function deleteSet(aws: Aws, setArn: string): Promise<void> {
   } catch (error) {
     if (!isInUse(error)) throw error;
     const where = firstFew(accountIds.map(await accountLabels(aws, accountIds)), ", ", 20) || "an account";
-    throw new SetInUseError(accountIds, where, set.facts.detached, error);
+    const holders = (await holdersIn(aws.withTimeout(10 * SECOND), set, accountIds))?.who;
+    throw new SetInUseError(accountIds, where, { holders, detached: set.facts.detached }, error);
   }
 }

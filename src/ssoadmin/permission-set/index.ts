@@ -5,7 +5,7 @@ import { tagFields } from "../../aws/tag-schema";
 import { readTags, sameTags } from "../../aws/tags";
 import { onlyInstance } from "../api/instances";
 import { idOnSet, instanceOf, parseId } from "../model/arns";
-import { offerOf, policyDeclarations, theSet } from "../model/declarations";
+import { changeOf, offerOf, policyDeclarations, theSet } from "../model/declarations";
 import * as fields from "../model/fields";
 import { POLICY_KINDS } from "../model/policy-kinds";
 import { sameDuration } from "../model/session-duration";
@@ -65,7 +65,7 @@ export const permissionSet: AwsResource<SetTypes> = {
     },
   },
 
-  async declares({ args, adopt, isCreate }, state, { aws }) {
+  async declares({ args, adopt, isCreate, changed }, state, { aws }) {
     if (args.name === undefined) return [];
     // Its policies are declared by the set's ARN. A create that fails before it learns that would leave them unguarded.
     const looksUp = isCreate && adopt && givenKinds(args).length > 0;
@@ -76,7 +76,8 @@ export const permissionSet: AwsResource<SetTypes> = {
     const offers = POLICY_KINDS.filter(({ field }) => args[field] === undefined).flatMap((kind) =>
       (state.declared?.[kind.field] ?? state.handedOver?.[kind.field] ?? []).map((key) => offerOf(arn, kind, key)),
     );
-    return [name, theSet(arn), ...policies, ...offers];
+    const changes = POLICY_KINDS.filter(({ field }) => changed.has(field)).map((kind) => changeOf(arn, kind));
+    return [name, theSet(arn), ...policies, ...offers, ...changes];
   },
   observe,
   plan,

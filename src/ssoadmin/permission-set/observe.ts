@@ -9,7 +9,7 @@ import { POLICY_KINDS } from "../model/policy-kinds";
 import { observePolicies } from "../policies/observe";
 import { coordinatorOf } from "../provisioning/coordinator";
 import { readPolicies } from "../provisioning/observe";
-import { goalOfArguments } from "./arguments";
+import { goalOfArguments, withSkippedDeletes } from "./arguments";
 import { findSet } from "./existence";
 import { toAws } from "./settings";
 import type { SeenSet, SetGoal, SetState } from "./types";
@@ -32,7 +32,8 @@ export async function observe(
   const set = coordinatorOf(reader.aws, arn);
   const leftKinds = POLICY_KINDS.filter(({ field }) => state.handedOver?.[field]);
   const always = goal.isCreate && (set.writes.isNew || hasMarker(goal, found.tags));
-  const ofArguments = { ...goalOfArguments(goal, state, arn, others.hasProgram), always };
+  const own = goalOfArguments(goal, state, arn, others.hasProgram);
+  const ofArguments = { ...withSkippedDeletes(goal, own, others), always };
   const [policies, handedOver] = await Promise.all([
     observePolicies(ofArguments, goal, state, reader, others),
     reader.toPlan((aws) => readPolicies(aws.cached(), set, leftKinds)).catch(() => undefined),
@@ -67,7 +68,10 @@ async function readSet(
   const answer = await reader[mayWriteTags ? "toPlan" : "toCompare"](async (aws) => ({
     tags: await set.tags(aws).catch(absent),
   }));
-  const { tags } = answer ?? { tags: recorded.tagsAll ?? {} };
+  // An update that changes no argument may be due to a create marker, which the diff has just read.
+  const isForMarker = !answer && !isCreate && goal.intent === "present" && changed.size === 0 && !progress?.attempt;
+  const again = isForMarker ? await reader.toPlan((aws) => set.tags(aws.cached())).catch(() => undefined) : undefined;
+  const { tags } = answer ?? { tags: again ?? recorded.tagsAll ?? {} };
   if (tags !== null) return tags && { arn, described, tags };
   const assumed = mayWriteTags ? {} : (recorded.tagsAll ?? {});
   return { arn, described, tags: assumed, areTagsAssumed: Object.keys(assumed).length > 0 };

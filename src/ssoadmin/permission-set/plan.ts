@@ -8,7 +8,7 @@ import { hasSet, scopes } from "../model/declarations";
 import { POLICY_KINDS, type PolicyKind } from "../model/policy-kinds";
 import { missingSet } from "../model/set";
 import { planPolicies, type SeenPolicies } from "../policies/plan";
-import { givenKinds, goalOfArguments, takenByArgument } from "./arguments";
+import { givenKinds, goalOfArguments, takenByArgument, withSkippedDeletes } from "./arguments";
 import { planSettings, toAws } from "./settings";
 import type { Args, SeenSet, SetGoal, SetState, SetStep } from "./types";
 
@@ -23,8 +23,11 @@ export function plan(goal: SetGoal, state: SetState, seen: SeenSet | undefined, 
   if (!seen?.policies) return whileAbsent(goal, state);
 
   const { arn, policies, tags, isOwnCreate } = seen;
-  const ofArguments = { ...goalOfArguments(goal, state, arn, others.hasProgram), always: !!isOwnCreate };
-  const unmark = { key: "unmark", says: "remove the create marker", satisfied: true };
+  const own = goalOfArguments(goal, state, arn, others.hasProgram);
+  const ofArguments = { ...withSkippedDeletes(goal, own, others, policies.live), always: !!isOwnCreate };
+  // A caller who may never untag must not have a diff for ever, so only one update is made for the marker alone.
+  const unmarks = MARKER_KEY in tags && !goal.isCreate && (resumed || goal.changed.size > 0 || !state.hasRetriedUnmark);
+  const unmark = { key: "unmark", says: "remove the create marker", final: true };
   return planOf<SetStep>(
     prior?.description !== undefined &&
       args.description === undefined &&
@@ -33,7 +36,7 @@ export function plan(goal: SetGoal, state: SetState, seen: SeenSet | undefined, 
     steps<SetStep>(
       undefined,
       planTags(goal, state, seen),
-      resumed && MARKER_KEY in tags && { ...unmark, step: { op: "unmark", setArn: arn } },
+      unmarks && { ...unmark, step: { op: "unmark", setArn: arn } },
     ),
     planPolicies(ofArguments, state, policies, others, planSettings(goal, arn, seen.described)),
     unclaimed(state, seen, others),

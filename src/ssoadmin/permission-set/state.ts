@@ -15,14 +15,15 @@ export class SetInUseError extends Failure {
   constructor(
     readonly accountIds: string[],
     readonly named: string,
-    detached: string[],
+    { holders, detached }: { holders?: string; detached: string[] },
     cause: Failure,
   ) {
+    const who = holders ? `\nIt is assigned there to ${holders}.` : "";
     const gone = detached.length > 0 ? `\nWhoever has it there no longer has ${detached.join(", ")}.` : "";
     const hint =
       "Remove its assignments there, or the set from that account in the console, then run the command again. " +
       "For a closed account, see the stack setting `aws-converge:ignoreAccountIds`.";
-    super(`It is still in ${named}. ${cause.message}${gone}`, { hint, cause, isVerdict: true });
+    super(`It is still in ${named}. ${cause.message}${who}${gone}`, { hint, cause, isVerdict: true });
   }
 }
 
@@ -55,8 +56,9 @@ function afterStep(goal: SetGoal, state: SetState, result: Result<SetStep, SetTy
     case "delete":
       if (!(failure instanceof SetInUseError)) return state;
       return { ...state, progress: { heldBy: { accountIds: failure.accountIds, named: failure.named } } };
-    case "untag":
     case "unmark":
+      return { ...state, hasRetriedUnmark: true };
+    case "untag":
       return state;
     default: {
       const results = [result as Result<PoliciesTypes["step"], PoliciesTypes["outcome"]>];

@@ -18,6 +18,8 @@ export interface Args extends Settings, Tagged, PolicyFields {
 /** This is a stored format. */
 export interface SetState extends PoliciesState, ArgumentsState, TagState {
   arn?: string;
+  /** The create could not take its marker off, and an update has tried again. */
+  hasRetriedUnmark?: true;
   progress?: PoliciesState["progress"] &
     ArgumentsState["progress"] & {
       /** This operation has put the create marker on. */

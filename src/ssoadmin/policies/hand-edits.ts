@@ -1,11 +1,12 @@
 import { ALL, UNRESOLVED, type Claim, type Declared } from "../../reconcile/declarations";
 import type { Blocked, Wait } from "../../reconcile/plan";
 import { LAG } from "../../reconcile/time/lag";
-import { hasProvisioning, scopes, theSet } from "../model/declarations";
+import { changeOf, hasProvisioning, scopes, theSet } from "../model/declarations";
 import { mayLimit } from "../model/policy-effects";
 import { customer, POLICY_KINDS, type LivePolicies, type PolicyKind } from "../model/policy-kinds";
 import { entryOf, parseEntry, recordOf, unknownEntry, type PolicyRecord } from "../model/policy-record";
-import { assignmentsHint, targeting } from "../model/targeting";
+import type { SetFacts } from "../model/set";
+import { targeting } from "../model/targeting";
 import type { Part } from "./plan";
 
 /* What a set would carry into an account that neither the program nor the stack's record of its policies accounts for. */
@@ -33,7 +34,9 @@ export function handEdits(
   const trusted = isResuming ? { ...record, expected: [] } : record;
   return POLICY_KINDS.flatMap((kind) => {
     const [live, part] = [carried[kind.field], parts.find((each) => each.kind === kind)];
-    return live ? editsOfKind(setArn, kind, live, part, trusted, others) : [];
+    // The set answers for a kind that it is changing. Only a preview gets here before it has.
+    const isChanging = others.others(setArn, changeOf(setArn, kind).key).length > 0;
+    return live && !isChanging ? editsOfKind(setArn, kind, live, part, trusted, others) : [];
   });
 }
 
@@ -102,18 +105,35 @@ function editsOfKind(
  * Stands in place of the step that would spread them. If each is another resource's to undo, this waits for that,
  * except in the set itself, on which those resources depend.
  */
-export function stopOver(edits: HandEdit[], setArn: string, label: string, others: Declared): Blocked | Wait {
+export function stopOver(
+  edits: HandEdit[],
+  setArn: string,
+  label: string,
+  others: Declared,
+  hints: string[] = [],
+): Blocked | Wait {
   const summary =
     `Permission set ${label} was changed outside the stack and not provisioned since: it ` +
-    `${edits.map(({ says }) => says).join(", and ")}. Going on would put that into effect in its accounts.`;
+    `${edits.map(({ says }) => says).join(", and ")}. Going on would copy that to its accounts.`;
   const owners = edits.every(({ owner }) => owner) ? edits.map(({ owner }) => owner!.by) : [];
   const refresh = `pulumi up --refresh${owners.length > 0 ? ` ${targeting(owners)}` : ""}`;
   const undo = edits.every(({ isOwned }) => isOwned)
     ? `To undo it, run \`${refresh}\`.`
     : "To undo it, change the set back in AWS, then run `pulumi up` again.";
-  const keep = "To keep it, declare it in the program, or add a `Provisioning`, which pushes the set as it stands.";
-  const hint = [`${undo} ${keep}`, ...assignmentsHint(setArn, others)].join("\n");
-  if (owners.length === 0 || others.owner(theSet(setArn)) === "me") return { kind: "blocked", summary, hint };
+  const keep = "To keep it, change the program to match, or add a `Provisioning`, which pushes the set as it stands.";
+  const hint = [`${undo} ${keep}`, ...hints].join("\n");
+  if (owners.length === 0 || others.owner(theSet(setArn)) === "me")
+    return { kind: "blocked", summary, hint, last: true };
   const limit = { key: "hand edits", ms: LAG.engine, reason: summary };
-  return { kind: "wait", summary: "waiting for another resource to undo a change by hand", limit, hint };
+  return { kind: "wait", summary: "waiting for another resource to undo a change by hand", limit, hint, last: true };
+}
+
+/** For a resource that only assigns. A new role is a copy of the set as it stands, so that would spread them too. */
+export function stopOverNewRoles(
+  setArn: string,
+  { set, carried = {} }: { set: SetFacts; carried?: LivePolicies },
+  others: Declared,
+): Blocked | Wait | undefined {
+  const edits = handEdits({ setArn, parts: [] }, carried, others).filter(({ isInDoubt }) => !isInDoubt);
+  return edits.length > 0 ? stopOver(edits, setArn, set.label, others) : undefined;
 }

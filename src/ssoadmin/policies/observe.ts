@@ -34,7 +34,8 @@ export async function observePolicies(
   const accounts = { ...listed, mayHaveFailed: listed.mayHaveFailed || mayHaveFailed };
 
   const isDelete = goal.manner === "delete";
-  const reading = set.isBehind && !attempt && (others.hasProgram || isDelete) ? readCarried(reader.aws, set) : undefined;
+  const reading =
+    set.isBehind && !attempt && (others.hasProgram || isDelete) ? readCarried(reader.aws, set) : undefined;
   // A delete only names what it carries.
   const carried = await (isDelete ? reading?.catch(() => undefined) : reading);
   const changing = goal.parts.filter(({ action }) => action !== "keep");

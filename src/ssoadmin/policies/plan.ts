@@ -2,9 +2,17 @@ import { heldBack, type Declared } from "../../reconcile/declarations";
 import { info, planOf, steps, warning, type Note, type Plan, type Planned, type Remark } from "../../reconcile/plan";
 import { scopes } from "../model/declarations";
 import { describeEffect, isLimit, policiesHeading, writeOrder, type PolicyChange } from "../model/policy-effects";
-import { includes, kindOf, POLICY_KINDS, type LivePolicies, type PolicyField, type PolicyKind } from "../model/policy-kinds";
+import {
+  includes,
+  kindOf,
+  POLICY_KINDS,
+  type LivePolicies,
+  type PolicyField,
+  type PolicyKind,
+} from "../model/policy-kinds";
 import type { BrokenReference } from "../model/references";
 import { withoutLimit, type SetFacts } from "../model/set";
+import { assignmentsHint } from "../model/targeting";
 import {
   leaveHealing,
   planProvisioning,
@@ -92,7 +100,10 @@ export function planPolicies<Own = never>(
     if (certain.length > 0) {
       // Two resources may each have a change by hand to undo, so neither waits for the other with that.
       const undoing = among(before).length > found.length && steps<PoliciesStep | Own>(undefined, edits);
-      return planOf(undoing, { ...stopOver(certain, goal.setArn, seen.set.label, others), last: true });
+      return planOf(
+        undoing,
+        stopOver(certain, goal.setArn, seen.set.label, others, assignmentsHint(goal.setArn, others)),
+      );
     }
   }
 

@@ -77,7 +77,8 @@ export interface ProvisionStep {
 }
 
 /** These change only state. */
-export type ProvisioningStep = ProvisionStep | { op: "leave verdict"; references: string[] } | { op: "leave healing" | "store" };
+export type ProvisioningStep =
+  ProvisionStep | { op: "leave verdict"; references: string[] } | { op: "leave healing" | "store" };
 
 export interface ProvisioningPlan {
   /** The step that provisions, if one is due. */

@@ -17,11 +17,23 @@ export async function describeReach(client: Aws, set: Coordinator): Promise<stri
   if (accountIds.length === 0) return "No account has the set yet.";
 
   const reach = `That reaches ${count(accountIds.length, "account")}`;
+  const holders = await holdersIn(aws, set, accountIds);
+  return holders
+    ? `${reach}, and in ${holders.where} ${holders.who}.`
+    : `${reach}, whose assignments could not be read.`;
+}
+
+/** Who has the set in those accounts, and which of them were read; `undefined` if that cannot be read. */
+export async function holdersIn(
+  aws: Aws,
+  set: Coordinator,
+  accountIds: string[],
+): Promise<{ who: string; where: string } | undefined> {
   const assignments = await set.assignments(aws, accountIds.slice(0, MOST_ACCOUNTS_TO_READ)).catch(() => undefined);
-  if (!assignments) return `${reach}, whose assignments could not be read.`;
+  if (!assignments) return undefined;
   const principals = toGrants(assignments);
   const labelOf = await principalLabels(aws, instanceOf(set.arn), principals);
   const who = firstFew(principals.map(labelOf), ", ", 20) || "nobody";
   const where = accountIds.length > MOST_ACCOUNTS_TO_READ ? `the first ${MOST_ACCOUNTS_TO_READ} of them` : "them";
-  return `${reach}, and in ${where} ${who}.`;
+  return { who, where };
 }

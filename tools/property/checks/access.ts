@@ -5,7 +5,6 @@ import type { Ownership } from "../ownership";
 import {
   first,
   hasProvisioning,
-  isBrokenReference,
   isVoid,
   last,
   lateValuesOf,
@@ -13,6 +12,7 @@ import {
   onlyDeletes,
   resourcesOn,
   voids,
+  wasDeclared,
   type Run,
 } from "../run";
 import { names } from "../wording";
@@ -29,9 +29,8 @@ export function* accessNeverWidens(run: Run, ownership: Ownership) {
       const old = first(run).roles.get(key);
       for (const policy of role.isAssigned ? [...role.facts].filter(isPolicy) : []) {
         if (old?.isAssigned && !old.facts.has(policy) && !run.declared.has(policy) && ownership.isStray(policy)) {
-          yield problem(`"${policy}" was pushed to ${role.account}`, {
-            pushedByProvisioning: hasProvisioning(run, role.set),
-          });
+          const excuses = { ...forSpreading(run, policy), latelyDeclared: wasDeclared(run, policy) };
+          yield problem(`"${policy}" was pushed to ${role.account}`, excuses);
         }
         if (needsBoundary(run, policy, role, old)) {
           const excuses = forLostBoundary(run, ownership, policy, {
@@ -43,6 +42,18 @@ export function* accessNeverWidens(run: Run, ownership: Ownership) {
       }
     }
   }
+}
+
+/** For a change by hand that reached an account. */
+function forSpreading(run: Run, fact: Fact): Excuses {
+  const { owner } = parse(fact);
+  const [set] = resourcesOn(run.program, owner).find(([, { kind }]) => kind === "ssoadmin:PermissionSet") ?? [];
+  const isAdopted = (each: Run) =>
+    set && /create/.test(each.result.changes[set] ?? "") && first(each).facts.has(existenceOf(fact));
+  return {
+    pushedByProvisioning: hasProvisioning(run, owner),
+    pushedWithoutRecord: run.target || (wasNamed(run, fact) && (!set || [...run.earlier, run].some(isAdopted))),
+  };
 }
 
 const wasNamed = (run: Run, fact: Fact) =>
@@ -73,6 +84,7 @@ function forLostBoundary(
     return {
       boundaryFollowsSet: attachment && wasAssigned,
       boundaryCannotGoFirst: attachment && (attachment.deletedWith || lateValuesOf(attachment)[0]),
+      ...(ownership.touched.has(owner) && forSpreading(run, boundary)),
     };
   }
   const isKept = declared.has(existenceOf(policy));

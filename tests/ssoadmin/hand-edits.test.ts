@@ -1,0 +1,340 @@
+import type { Program } from "../../tools/model/world";
+import { ADMIN, allow, BILLING, declare, furnishedWorlds, READ_ONLY, READINGS } from "./fixture";
+
+const start = furnishedWorlds();
+const STOP = "was changed outside the stack and not provisioned since";
+const DENIED = { type: "AccessDeniedException", message: "No" };
+const permissionsBoundary = { managedPolicyArn: READ_ONLY };
+const deny = allow("iam:*").replace("Allow", "Deny");
+const guard = { name: "guard", path: "/" };
+
+const AS_ARGUMENTS = {
+  set: declare.set({
+    managedPolicyArns: [READ_ONLY],
+    customerManagedPolicyReferences: [guard],
+    inlinePolicy: deny,
+    permissionsBoundary,
+  }),
+};
+const AS_RESOURCES = {
+  managed: declare.managedExclusive([READ_ONLY]),
+  customer: declare.customer("guard"),
+  inline: declare.inline(deny),
+  boundary: declare.boundary(permissionsBoundary),
+};
+const AS_SECRETS = { ...AS_RESOURCES, inline: declare.inline(deny, { secret: ["inlinePolicy"] }) };
+
+/** Deploys the set with those resources. `byHand` then edits it without provisioning. */
+async function deployed(resources: Program = {}, options?: Parameters<typeof start>[0]) {
+  const world = await start(options);
+  const { stack, center, clock, aws } = world;
+  const program = { ...world.base, ...resources };
+  await stack.deploy(program);
+  await clock.sleep(5000);
+  async function byHand(edit: Parameters<typeof center.editSet>[1], { provision = false } = {}) {
+    center.editSet("Team", edit);
+    if (provision) center.provision("Team");
+    await clock.sleep(5000);
+    aws.clearCalls();
+  }
+  return { ...world, program, byHand, before: world.roles().map(({ revision, ...role }) => structuredClone(role)) };
+}
+
+describe.each(Object.entries({ AS_ARGUMENTS, AS_RESOURCES, AS_SECRETS }))("policies %s", (_, resources) => {
+  test.each([
+    [`gained the managed policy ${ADMIN}`, { managedPolicyArns: [READ_ONLY, ADMIN] }],
+    ["had the inline policy added or changed", { inlinePolicy: allow("*") }],
+    ["had the permissions boundary added or changed", { permissionsBoundary: { managedPolicyArn: ADMIN } }],
+    ["lost the permissions boundary", { permissionsBoundary: undefined }],
+    ["lost the inline policy", { inlinePolicy: undefined }],
+    ['lost the customer managed policy "guard"', { customerManagedPolicyReferences: [] }],
+  ])("a set that %s stops the run, and a refresh undoes that", async (what, edit) => {
+    const { stack, program, byHand, roles, before, written, expectSettled } = await deployed(resources);
+    await byHand(edit);
+    expect((await stack.preview(program)).warnings).toContain(what);
+    expect((await stack.up(program)).errors).toMatch(new RegExp(`${what}[^]*pulumi up --refresh`));
+    expect(written()).toEqual([]);
+    await stack.deploy(program, { refresh: true });
+    expect(roles()).toMatchObject(before);
+    await expectSettled(program);
+  });
+});
+
+describe.each(READINGS)("a policy attached by hand, under the %s readings", (_, readings) => {
+  async function edited() {
+    const world = await deployed({ managed: declare.managed(READ_ONLY) }, { readings });
+    await world.byHand({ managedPolicyArns: [READ_ONLY, ADMIN] });
+    return { ...world, admins: () => world.roles().filter((role) => role?.managedPolicyArns.includes(ADMIN)).length };
+  }
+
+  test.each<[string, Program]>([
+    ["healing", {}],
+    ["a change of the set", { set: declare.set({ sessionDuration: "PT2H" }) }],
+    ["a new attachment", { billing: declare.managed(BILLING) }],
+  ])("is not spread by %s, however often it runs", async (_, edit) => {
+    const { stack, center, program, byHand, admins, expectSettled } = await edited();
+    for (const options of [{}, { continueOnError: true }, { refresh: true }, {}, {}]) {
+      expect((await stack.up({ ...program, ...edit }, options)).errors).toContain(STOP);
+    }
+    expect([admins(), center.set("Team").managedPolicyArns]).toEqual([0, [READ_ONLY, ADMIN]]);
+    await byHand({ managedPolicyArns: [READ_ONLY] });
+    await stack.deploy({ ...program, ...edit });
+    await expectSettled({ ...program, ...edit });
+  });
+
+  test.each<[string, Program]>([
+    ["declared", { admin: declare.managed(ADMIN, { adoptExisting: true }) }],
+    ["pushed by `Provisioning`", { push: declare.provisioning() }],
+  ])("reaches the accounts once it is %s", async (_, edit) => {
+    const { stack, program, admins } = await edited();
+    await stack.deploy({ ...program, ...edit });
+    expect(admins()).toBe(3);
+  });
+
+  test("is not spread with `heal: false` by a new attachment or a new role", async () => {
+    const { stack, center, organization, group, program, admins } = await edited();
+    stack.settings.heal = false;
+    await stack.deploy(program);
+    const account = organization.addAccount();
+    for (const added of [declare.managed(BILLING), declare.assignment(group, account)]) {
+      expect((await stack.up({ ...program, added })).errors).toContain(STOP);
+    }
+    expect([admins(), center.role("Team", account)]).toEqual([0, undefined]);
+  });
+
+  test("does not stop a destroy", async () => {
+    const { stack, center } = await edited();
+    await stack.deploy({});
+    expect(center.sets()).toEqual([]);
+  });
+});
+
+describe("what all accounts were seen to have", () => {
+  async function withForeign() {
+    const world = await deployed();
+    const foreign = { managedPolicyArns: [BILLING], inlinePolicy: allow("s3:*"), permissionsBoundary };
+    await world.byHand(foreign, { provision: true });
+    expect((await world.stack.deploy(world.program)).changes).toEqual({});
+    return world;
+  }
+
+  test("is healed, and named", async () => {
+    const { stack, program, byHand, expectSettled } = await withForeign();
+    await byHand({ relayState: "https://example.com" });
+    expect((await stack.deploy(program)).warnings).toMatch(/does not declare: .*Billing/);
+    await expectSettled(program);
+  });
+
+  test("may not lose a limit", async () => {
+    const { stack, program, byHand, roles } = await withForeign();
+    await byHand({ permissionsBoundary: undefined });
+    expect((await stack.up(program)).errors).toContain("lost the permissions boundary");
+    expect(roles()[0]).toMatchObject({ permissionsBoundary });
+  });
+
+  test("is forgotten once they were seen without it", async () => {
+    const { stack, program, byHand } = await withForeign();
+    await byHand({ managedPolicyArns: [] }, { provision: true });
+    await stack.deploy(program);
+    await byHand({ managedPolicyArns: [BILLING] });
+    expect((await stack.up(program)).errors).toContain(STOP);
+  });
+});
+
+test("a policy that the stack has revoked is not spread when it comes back by hand", async () => {
+  const { stack, base, byHand } = await deployed({ admin: declare.managed(ADMIN) });
+  for (let run = 0; run < 2; run++) await stack.deploy(base);
+  await byHand({ managedPolicyArns: [ADMIN] });
+  expect((await stack.up(base)).errors).toContain(STOP);
+});
+
+test("a dropped policy and a dropped limit hold up nothing, however many runs fail first", async () => {
+  const { stack, center, base, accounts, byHand, roles } = await deployed({
+    ...AS_SECRETS,
+    managed: declare.managed(ADMIN),
+  });
+  await byHand({ relayState: "https://example.com" });
+  center.breakAccount(accounts[0], "Broken");
+  for (let run = 0; run < 5; run++) expect((await stack.up(base)).errors).toContain("Broken");
+  center.fixAccount(accounts[0]);
+  await stack.deploy(base);
+  expect(roles()[0]).toMatchObject({ managedPolicyArns: [], inlinePolicy: undefined, permissionsBoundary: undefined });
+});
+
+test("a set that changes beside a lost boundary prints the command that restores it first", async () => {
+  const { stack, program, byHand, roles } = await deployed(AS_RESOURCES);
+  await byHand({ permissionsBoundary: undefined });
+  const longer = { ...program, set: declare.set({ sessionDuration: "PT2H" }) };
+  expect((await stack.up(longer)).errors).toContain("`pulumi up --refresh --target '**::boundary'`");
+  await stack.deploy(longer, { refresh: true, target: "boundary" });
+  await stack.deploy(longer);
+  expect(roles()[0]).toMatchObject({ permissionsBoundary, sessionDuration: "PT2H" });
+});
+
+describe("without a record", () => {
+  test("old state is healed, and has a record from the first run that finds the accounts current", async () => {
+    const { stack, program, byHand } = await deployed();
+    delete stack.find("set")!.inputs.__converge.policies;
+    await byHand({ managedPolicyArns: [BILLING] });
+    expect((await stack.deploy(program)).warnings).toMatch(/does not declare: .*Billing/);
+    await stack.deploy(program);
+    await byHand({ managedPolicyArns: [BILLING, ADMIN] });
+    expect((await stack.up(program)).errors).toContain(`it gained the managed policy ${ADMIN}.`);
+  });
+
+  test("a set that was made elsewhere gets one with its attachments", async () => {
+    const { stack, center, accounts, group } = await start();
+    const permissionSetArn = center.createSet("Team");
+    center.editSet("Team", { managedPolicyArns: [BILLING] });
+    center.assign("Team", accounts, group);
+    const program = { it: declare.managed(READ_ONLY, { permissionSetArn }) };
+    await stack.deploy(program);
+    center.editSet("Team", { managedPolicyArns: [BILLING, READ_ONLY, ADMIN] });
+    expect((await stack.up(program)).errors).toContain(`it gained the managed policy ${ADMIN}.`);
+  });
+});
+
+describe("the record", () => {
+  test("is as it was when only the set's arguments change", async () => {
+    const { stack, program } = await deployed(AS_ARGUMENTS);
+    const { __converge } = stack.find("set")!.inputs;
+    const changed = { ...program, set: declare.set({ managedPolicyArns: [BILLING], inlinePolicy: allow("s3:*") }) };
+    for (let run = 0; run < 2; run++) await stack.deploy(changed);
+    expect(stack.find("set")!.inputs.__converge).toEqual(__converge);
+  });
+
+  test("holds the set's ARN in a large instance, so that its name is looked up once", async () => {
+    const { stack, center, aws, program } = await deployed();
+    for (let index = 0; index < 25; index++) center.createSet(`Other${index}`);
+    await stack.deploy(program);
+    aws.clearCalls();
+    await stack.deploy(program);
+    const described = aws.callsTo("DescribePermissionSet").map(({ input }) => input.PermissionSetArn);
+    expect(new Set(described)).toEqual(new Set([center.set("Team").arn]));
+  });
+});
+
+test.each([
+  ["that fails stops the run", "500", false],
+  ["that IAM denies only warns", DENIED, true],
+] as const)("a read of a stale set's policies %s", async (_, kind, ok) => {
+  const { stack, aws, program, byHand, written } = await deployed();
+  await byHand({ relayState: "https://example.com" });
+  aws.faults.add({ operation: "ListManagedPoliciesInPermissionSet", kind, times: Infinity });
+  expect([(await stack.up(program)).ok, written().length > 0]).toEqual([ok, ok]);
+});
+
+describe("nothing stays, or goes, in silence", () => {
+  test("a destroy leaves another's policy on, and names the limit that is gone and who has the set", async () => {
+    const { stack, center, aws, accounts, byHand } = await deployed({ limit: declare.customer("guard") });
+    await byHand({ managedPolicyArns: [ADMIN] }, { provision: true });
+    center.assign("Team", accounts[0], aws.directory.addUser("stranger"));
+    expect((await stack.destroy()).errors).toMatch(/assigned there to user stranger.*\n.*no longer has .*"guard"/);
+    expect(center.role("Team", accounts[0])!.managedPolicyArns).toEqual([ADMIN]);
+  });
+
+  describe.each(["single", "bulk"])("a %s assignment's principal changes", (form) => {
+    async function arrange() {
+      const world = await start();
+      const { aws, accounts, center } = world;
+      const to = (id: string): Program => ({
+        set: declare.set(),
+        access:
+          form === "single"
+            ? declare.assignment(id, accounts[0])
+            : declare.assignments({ principals: [{ type: "GROUP", id }], accountIds: [accounts[0]] }),
+      });
+      const holders = () => center.assignments("Team").map(({ principalId }) => principalId);
+      return { ...world, to, holders, next: aws.directory.addGroup("Next") };
+    }
+
+    test.each([0, 1, 4])(
+      "or the run is red, %d runs after dropping a reference that is back and broken",
+      async (runs) => {
+        const { stack, center, organization, accounts, group, next, to, holders } = await arrange();
+        await stack.deploy({ ...to(group), reference: declare.customer("audit") });
+        for (let run = 0; run <= runs; run++) await stack.deploy(to(group));
+        organization.deletePolicy(accounts[0], "audit");
+        center.editSet("Team", { customerManagedPolicyReferences: [{ name: "audit", path: "/" }] });
+        const { ok } = await stack.up(to(next));
+        expect([ok, holders()]).toEqual(runs === 0 ? [true, [next]] : [false, [group]]);
+      },
+    );
+
+    test("and the role is kept, while a broken reference is dropped", async () => {
+      const { stack, roles, group, next, to, holders } = await arrange();
+      await stack.deploy(to(group));
+      const { name } = roles()[0]!;
+      expect((await stack.up({ ...to(group), reference: declare.customer("typo") })).ok).toBe(false);
+      await stack.deploy(to(next));
+      expect([holders(), roles()[0]!.name]).toEqual([[next], name]);
+    });
+  });
+
+  test("a revocation that a stale account holds up is made by the command in the error", async () => {
+    const { stack, center, accounts, group } = await start();
+    const inAccounts = (accountIds: string[]) => ({
+      set: declare.set(),
+      access: declare.assignments({ principals: [{ type: "GROUP", id: group }], accountIds }),
+    });
+    await stack.deploy(inAccounts(accounts));
+    center.editSet("Team", { relayState: "https://example.com" });
+    center.breakAccount(accounts[0], "Broken");
+    const fewer = inAccounts(accounts.slice(0, 2));
+    expect((await stack.up(fewer)).errors).toContain("`pulumi up --target '**:AccountAssignments::access'`");
+    await stack.deploy(fewer, { target: "access" });
+    expect(center.assignments("Team").map(({ accountId }) => accountId)).toEqual(accounts.slice(0, 2));
+  });
+
+  test.each([
+    ["managedPolicyArns", declare.managed(ADMIN)],
+    ["inlinePolicy", declare.inline(allow("*"), { secret: ["inlinePolicy"] })],
+  ] as const)("the %s that `deletedWith` skips after a failed rename is detached", async (field, attachment) => {
+    const it = { ...attachment, deletedWith: "set" };
+    const { stack, center, aws, accounts, base, program } = await deployed({ it });
+    const set = declare.set({ name: "Team2" });
+    aws.faults.add({ operation: "DeleteAccountAssignment", kind: DENIED });
+    expect((await stack.up({ ...program, set })).ok).toBe(false);
+    expect(center.set("Team2")[field]).toEqual(center.set("Team")[field]);
+    await stack.deploy({ ...base, set });
+    expect(center.role("Team2", accounts[0])![field] ?? []).toEqual([]);
+    expect((await stack.preview({ ...base, set })).changes).toEqual({});
+  });
+
+  test.each([
+    [1, 0],
+    [Infinity, 1],
+  ])("a create marker that %d denials leave is tried again, in one update", async (times, left) => {
+    const { stack, center, aws, base } = await start();
+    aws.faults.add({ operation: "UntagResource", kind: DENIED, times });
+    await stack.deploy(base);
+    expect((await stack.deploy(base)).changes).toEqual({ set: "update" });
+    expect(Object.keys(center.set("Team").tags)).toHaveLength(left);
+    expect((await stack.preview(base)).changes).toEqual({});
+  });
+});
+
+test.each<[string, object, object, (args: object) => Program]>([
+  ["a setting", { sessionDuration: "PT1H" }, { sessionDuration: "PT2H" }, (args) => ({ set: declare.set(args) })],
+  ["a new policy", { managedPolicyArns: [] }, { managedPolicyArns: [ADMIN] }, (args) => ({ set: declare.set(args) })],
+  [
+    "a dropped policy",
+    { managedPolicyArns: [ADMIN] },
+    { managedPolicyArns: [] },
+    (args) => ({ it: declare.managedExclusive([], args) }),
+  ],
+  [
+    "an inline policy",
+    { inlinePolicy: allow("*") },
+    { inlinePolicy: allow("s3:*") },
+    ({ inlinePolicy }: any) => ({ it: declare.inline(inlinePolicy) }),
+  ],
+])("%s that a refresh once found in AWS is written if it is no longer there", async (_, from, to, declaring) => {
+  const { stack, base, byHand, roles } = await deployed(declaring(from));
+  await byHand(to, { provision: true });
+  await stack.refresh();
+  expect((await stack.preview({ ...base, ...declaring(to) })).changes).toEqual({});
+  await byHand(from, { provision: true });
+  await stack.deploy({ ...base, ...declaring(to) });
+  expect(roles()[0]).toMatchObject(to);
+});
