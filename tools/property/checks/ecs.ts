@@ -16,7 +16,12 @@ export function* tasksAreRunning(run: Run, ownership: Ownership) {
     const revision = valueOf(declared, `${service} revision`);
     if (!revision || differing.includes(service)) continue;
     const expected = Array(countOf(service, last(run).facts)).fill(revision);
-    if (tasks[service]!.join() === expected.join()) continue;
+    // A run that waits only until they are healthy may leave older tasks to stop.
+    const mayOverlap = [...run.earlier, run].some(({ program }) =>
+      resourcesOn(program, service).some(([, { args }]) => args.waitUntil === "healthy"),
+    );
+    const newest = mayOverlap ? tasks[service]!.slice(tasks[service]!.length - expected.length) : tasks[service]!;
+    if (newest.join() === expected.join()) continue;
     const onlyTags = sent(run, /^(Tag|Untag)Resource/) && !sent(run, /^(Create|Update)Service/);
     const isLeftAlone =
       ownership.touched.has(service) && (!result.changes[service] || onlyTags) && !countOf(service, declared);
@@ -68,7 +73,8 @@ export function* taskRunsOnce(run: Run) {
   const previous = run.launches.at(-1 - run.launched.length);
   if (previous && previous.stopsAt > launch.createdAt) {
     const starter = run.earlier.findLastIndex(({ launched }) => launched.length > 0);
-    const since = [...run.earlier.slice(starter), run].map((each) => taskOf(each)?.name);
-    yield problem(`"${launch.job}" ran beside "${previous.job}"`, { taskOfAnotherName: new Set(since).size > 1 });
+    const { name, aliases = [] } = taskOf(run)!;
+    const isRenamed = ![name, ...aliases].includes(taskOf(run.earlier[starter])?.name ?? "");
+    yield problem(`"${launch.job}" ran beside "${previous.job}"`, { taskOfAnotherName: isRenamed });
   }
 }
