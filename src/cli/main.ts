@@ -7,6 +7,7 @@ import type { Tag } from "./filters";
 import { FORMATS } from "./formats";
 import { importProgram } from "./import";
 import { Inventory, type SignInOptions } from "./inventory";
+import { rollout, withRolloutOptions } from "./rollout";
 import { stale } from "./stale";
 import { Terminal, type Host } from "./terminal";
 
@@ -36,9 +37,11 @@ export async function main(argv: string[], host: Host): Promise<number> {
     };
 
   const program = new Command(NAME)
-    .description("Reports on IAM Identity Center, whatever manages it. It only reads, and needs no Pulumi project.")
+    .description(
+      "Reports on IAM Identity Center and ECS deployments, whatever manages them. It only reads, and needs no Pulumi project.",
+    )
     .option("--profile <name>", "the AWS profile to sign in with", notBlank)
-    .option("--region <region>", "the region of the Identity Center instance", notBlank)
+    .option("--region <region>", "the region of the Identity Center instance or the ECS service", notBlank)
     .option("--instance-arn <arn>", "the instance, if the account sees several", notBlank)
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ writeOut: host.stdout, writeErr: host.stderr })
@@ -100,6 +103,14 @@ export async function main(argv: string[], host: Host): Promise<number> {
     .option("--include-control-tower", "also adopt the sets and assignments that AWS Control Tower owns")
     .addHelpText("after", examples("import > index.ts", "import --by-ou --permission-set Developer > developer.ts"))
     .action(running(importProgram));
+
+  withRolloutOptions(program.command("rollout"))
+    .addHelpText("after", examples("rollout --cluster prod --service web --task-definition web:42 --log-lines 20"))
+    .action(async (_, command: Command) => {
+      const result = await rollout(cloud, terminal, command.optsWithGlobals());
+      await terminal.print(result.output);
+      exitCode = result.exitCode;
+    });
 
   try {
     await program.parseAsync(argv, { from: "user" });

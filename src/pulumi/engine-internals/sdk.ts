@@ -62,3 +62,8 @@ function withInherited(
   const value = withInherited(__name, __pulumiType, __aliases, __parentResource);
   return pulumi.allAliases(own, name, type, Object.create(parent, { __aliases: { value } }), __name ?? "");
 }
+
+/** Whether a unit test has called `setMocks`. Without it, `deployedImage` calls AWS from such a test. */
+export function isMocked(): boolean {
+  return "mocks" in (pulumi.runtime.getMonitor() ?? {});
+}
