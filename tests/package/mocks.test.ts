@@ -28,7 +28,7 @@ const SUPPLIED = {
   Service: { arn: "mocked" },
   Task: { taskArn: "mocked" },
 };
-const classes = { ...ssoadmin, ...ecs };
+const { deployedImage, ...classes } = { ...ssoadmin, ...ecs };
 
 const valueOf = (output) => new Promise((resolve) => output.apply(resolve));
 const connect = jest.spyOn(Socket.prototype, "connect").mockImplementation(() => {
@@ -88,4 +88,15 @@ test.each([
   const path = `arn:${partition}:iam::111122223333:role/aws-reserved/sso.amazonaws.com/${folder}`;
   const names = ["Dev", "Dev_Ops", "Dev_0123456789abcdef", "Developers", "X_AWSReservedSSO_Dev"];
   expect(names.filter((name) => arnLike.test(`${path}AWSReservedSSO_${name}_0123456789abcdef`))).toEqual(["Dev"]);
+});
+
+test.each([
+  [{}, "app:initial"],
+  [{ image: "app:7" }, "app:7"],
+])("`deployedImage` asks the mock, and for %j gives %s", async (answer, image) => {
+  const call = jest.fn(() => answer);
+  await pulumi.runtime.setMocks({ newResource: () => ({ id: "id", state: {} }), call });
+  const args = { service: "web", container: "app", fallback: "app:initial" };
+  expect(await valueOf(deployedImage("web", args))).toBe(image);
+  expect(call.mock.calls).toMatchObject([[{ token: "aws-converge:ecs:deployedImage", inputs: args }]]);
 });

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import manifest from "../../package.json";
@@ -22,30 +22,42 @@ async function unpack(): Promise<string> {
   await run(installed, "tar", "--extract", "--file", tarball.path, "--strip-components", "1");
   // This links the package's `bin`, as an install does.
   await run(folder, "npm", "rebuild", "--ignore-scripts", "--offline");
-  for (const name of Object.keys(manifest.dependencies)) {
-    const link = join(folder, "node_modules", name);
-    mkdirSync(dirname(link), { recursive: true });
-    symlinkSync(join(checkout, "node_modules", name), link);
-  }
+  linkDependencies(folder);
   return folder;
 }
 
-test("the packed command runs without Pulumi, and its program type-checks and adopts with no write but healing", async () => {
-  const cwd = await unpack();
-  const { aws, project, center } = await start({
-    runtime: { typescript: true },
-    env: { PULUMI_NODEJS_TRANSPILE_ONLY: "true" },
-    deadlineMs: 300_000,
-  });
-  const { directory, people } = arrangeAwkward(aws);
-  center.editSet("Develop", { sessionDuration: "PT4H" });
-  const assignments = () => center.sets().flatMap(({ arn }) => center.assignments(arn));
-  const before = [center.sets(), assignments()];
+function linkDependencies(folder: string): void {
+  for (const name of Object.keys(manifest.dependencies)) {
+    const link = join(folder, "node_modules", name);
+    mkdirSync(dirname(link), { recursive: true });
+    if (!existsSync(link)) symlinkSync(join(checkout, "node_modules", name), link);
+  }
+}
 
+let unpacked: Promise<string> | undefined;
+
+/** Runs the packed command against the simulator, with a user's environment and none of the tests' own settings. */
+async function packedCommand({ aws, project }: Awaited<ReturnType<typeof start>>) {
+  const cwd = await (unpacked ??= unpack());
   const { NODE_OPTIONS, AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED, ...isolated } = project.env;
   const env = { ...isolated, AWS_ENDPOINT_URL: aws.url, AWS_REGION: aws.region, npm_config_update_notifier: "false" };
   const npx = (...args: string[]) =>
     startCommand("npx", ["--offline", "--no", manifest.name, ...args], { cwd, env, deadlineMs: 120_000 });
+  return { cwd, env, npx };
+}
+
+test("the packed command runs without Pulumi, and its program type-checks and adopts with no write but healing", async () => {
+  const world = await start({
+    runtime: { typescript: true },
+    env: { PULUMI_NODEJS_TRANSPILE_ONLY: "true" },
+    deadlineMs: 300_000,
+  });
+  const { aws, project, center } = world;
+  const { cwd, env, npx } = await packedCommand(world);
+  const { directory, people } = arrangeAwkward(aws);
+  center.editSet("Develop", { sessionDuration: "PT4H" });
+  const assignments = () => center.sets().flatMap(({ arn }) => center.assignments(arn));
+  const before = [center.sets(), assignments()];
 
   const stale = await npx("stale");
   expect(stale).toMatchObject({ code: 2, stdout: expect.stringMatching(/^Develop .* sandbox /m) });
@@ -93,6 +105,47 @@ test("the packed command runs without Pulumi, and its program type-checks and ad
   // The pattern stays known while the set is updated, so that a policy that has it shows no diff.
   center.editSet("Audit", { sessionDuration: "PT4H" });
   expect((await project.preview("--refresh").ok()).output).not.toContain("pattern");
+});
+
+test("the packed command follows an ECS deployment to its verdict", async () => {
+  const world = await start();
+  const { aws } = world;
+  const { ecs } = aws;
+  const { npx } = await packedCommand(world);
+  ecs.timing.health = 3000;
+  const [good, bad] = [ecs.addTaskDefinition("web"), ecs.addTaskDefinition("web", { tasks: "missing image" })];
+  const cluster = ecs.addCluster("main");
+  const service = ecs.createByHand({ cluster, serviceName: "web", taskDefinition: good, desiredCount: 1 });
+  await npx("rollout", "--service", service).ok();
+  expect(ecs.running("web")).toEqual([good]);
+
+  ecs.updateByHand("web", { taskDefinition: bad });
+  const { code, stdout } = await npx("rollout", "--service", service, "--failed-task-threshold", "1", "--format", "json");
+  expect([code, JSON.parse(stdout)]).toMatchObject([2, { status: "failed", taskDefinition: bad }]);
+  expect([stdout, aws.writes()]).toEqual([expect.stringContaining("CannotPullContainerError"), []]);
+});
+
+test("the packed `deployedImage` signs in as its provider, and is secret only if an argument is", async () => {
+  const { aws, project, program } = await start({ quickStart: false });
+  const installed = join(project.dir, "node_modules", manifest.name);
+  rmSync(installed);
+  cpSync(join(await (unpacked ??= unpack()), "node_modules", manifest.name), installed, { recursive: true });
+  linkDependencies(project.dir);
+
+  const taskDefinition = aws.ecs.addTaskDefinition("web", { containerMembers: { app: { image: "shop:7" } } });
+  aws.ecs.createByHand({ cluster: aws.ecs.addCluster("main"), serviceName: "web", taskDefinition, desiredCount: 1 });
+  const { accessKeyId: accessKey, secretAccessKey: secretKey } = aws.keys.add({});
+  program(`
+    const provider = new aws.Provider("keys", ${JSON.stringify({ region: aws.region, accessKey, secretKey })});
+    const args = { cluster: "main", container: "app", fallback: "shop:initial" };
+    const images = ["web", pulumi.secret("unreleased")].map((service) => ecs.deployedImage("web", { ...args, service }, { provider }));
+    exports.image = images[0];
+    exports.secret = images.map((image) => pulumi.isSecret(image));
+  `);
+  const { output } = await project.up().ok();
+  expect(project.outputs()).toEqual({ image: "shop:7", secret: [false, true] });
+  expect(output).toContain('There is no ECS service "[secret]"');
+  expect(new Set(aws.callsTo("DescribeServices").map((call) => call.accessKeyId))).toEqual(new Set([accessKey]));
 });
 
 test("on the real engine, `aws-converge:policyCheckRole` names the account that lacks a policy", async () => {

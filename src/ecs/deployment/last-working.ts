@@ -51,14 +51,16 @@ async function lastSuccess(aws: Aws, target: Target, service: Service): Promise<
   if (completed) return required(completed.taskDefinition, "DescribeServices", "taskDefinition");
 
   const age = ({ createdAt }: { createdAt?: Date }): number => Number(createdAt) - Number(service.createdAt);
-  if (age(primaryOf(service)!) <= SAME_CALL && service.deployments!.length === 1) return undefined;
+  const primary = primaryOf(service)!;
+  const isFirstAndUnproven = age(primary) <= SAME_CALL && primary.rolloutState && !isRevived(primary);
+  if (isFirstAndUnproven) return undefined;
   // Earlier records are those of a deleted service of the same name.
   const records = (await listRecords(aws, target, service.createdAt)).filter((each) => age(each) >= -SAME_CALL);
   const arn = newest(records.filter(isSuccessful))?.targetServiceRevisionArn;
   if (arn) return required(await taskDefinitionOf(aws, arn), "DescribeServiceRevisions", "taskDefinition");
   // ECS keeps records for 90 days, so only that of the first deployment shows that none is missing.
   if (records.some((each) => age(each) <= SAME_CALL)) return undefined;
-  throw new Failure(`${revisionOf(primaryOf(service))} is failing, and ECS does not say which revision last worked.`, {
+  throw new Failure(`${revisionOf(primary)} is failing, and ECS does not say which revision last worked.`, {
     hint: "Deploy a revision that works, then run the command again.",
   });
 }

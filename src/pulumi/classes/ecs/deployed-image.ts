@@ -48,7 +48,7 @@ export function deployedImage(
   const given = pulumi.output(args);
   // Secret keys must not make the image, and so the whole task definition, a secret.
   const signIn = pulumi.unsecret(pulumi.output(awsProviderOf(name, opts).signIn));
-  return pulumi.all([given, signIn]).apply(async ([known, settings]) => {
+  return pulumi.all([given, signIn]).apply(async ([known, settings]): Promise<string> => {
     if (isMocked()) return (await pulumi.runtime.invoke(TOKEN, known, { async: true }))?.image ?? known.fallback;
     const hide = await hidingSecrets(args, known);
     const warn = (text: string): void => void pulumi.log.warn(`Image "${name}": ${hide(text)}`, opts.parent);
