@@ -16,7 +16,9 @@ async function start(readings = {}, settings: object = {}) {
   const { run } = commandIn(world);
   async function rollout(...argv: string[]) {
     const result = await run("rollout", "--service", arn, ...argv);
-    const actions = aws.calls.filter(({ service }) => service !== "sts").map(({ service, operation }) => `${SERVICES[service as "ecs"].iam}:${operation}`);
+    const actions = aws.calls
+      .filter(({ service }) => service !== "sts")
+      .map(({ service, operation }) => `${SERVICES[service as "ecs"].iam}:${operation}`);
     expect(ALLOWED).toEqual(expect.arrayContaining(actions));
     expect(result.stdout + result.stderr).not.toMatch(/pulumi up|customTimeouts|logLines|failedTaskThreshold/);
     return result;

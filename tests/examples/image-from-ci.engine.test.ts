@@ -3,7 +3,10 @@ import { projects } from "../support/engine";
 const start = projects();
 
 test("the image-from-ci example keeps CI's release through a change of memory", async () => {
-  const { aws, project } = await start({ example: "examples/image-from-ci", env: { PULUMI_NODEJS_TRANSPILE_ONLY: "true" } });
+  const { aws, project } = await start({
+    example: "examples/image-from-ci",
+    env: { PULUMI_NODEJS_TRANSPILE_ONLY: "true" },
+  });
   const { ecs } = aws;
   const cluster = ecs.addCluster("cluster");
   const register = (image: string) => ecs.addTaskDefinition("web", { containerMembers: { app: { image } } });
@@ -19,7 +22,9 @@ test("the image-from-ci example keeps CI's release through a change of memory", 
       },
     });
     await project.up().ok();
-    expect(JSON.parse(project.resource("task-definition")!.inputs.containerDefinitions)).toEqual([{ name: "app", image }]);
+    expect(JSON.parse(project.resource("task-definition")!.inputs.containerDefinitions)).toEqual([
+      { name: "app", image },
+    ]);
     expect(ecs.running("web")).toEqual([arn, arn]);
   }
 
@@ -28,7 +33,11 @@ test("the image-from-ci example keeps CI's release through a change of memory", 
   project.setConfig({ "image-from-ci:memory": "1024" });
   await up("shop:2");
 
-  aws.faults.add({ operation: "DescribeServices", kind: { type: "AccessDeniedException", message: "no" }, times: Infinity });
+  aws.faults.add({
+    operation: "DescribeServices",
+    kind: { type: "AccessDeniedException", message: "no" },
+    times: Infinity,
+  });
   const { code, output } = await project.preview();
   expect([code === 0, output]).toEqual([false, expect.stringContaining('Could not read the deployed image "web"')]);
   expect(output).not.toMatch(/^ +at /m);

@@ -120,13 +120,21 @@ test("the packed command follows an ECS deployment to its verdict", async () => 
   expect(ecs.running("web")).toEqual([good]);
 
   ecs.updateByHand("web", { taskDefinition: bad });
-  const { code, stdout } = await npx("rollout", "--service", service, "--failed-task-threshold", "1", "--format", "json");
+  const { code, stdout } = await npx(
+    "rollout",
+    "--service",
+    service,
+    "--failed-task-threshold",
+    "1",
+    "--format",
+    "json",
+  );
   expect([code, JSON.parse(stdout)]).toMatchObject([2, { status: "failed", taskDefinition: bad }]);
   expect([stdout, aws.writes()]).toEqual([expect.stringContaining("CannotPullContainerError"), []]);
 });
 
 test("the packed `deployedImage` signs in as its provider, and is secret only if an argument is", async () => {
-  const { aws, project, program } = await start({ quickStart: false });
+  const { aws, project, program } = await start();
   const installed = join(project.dir, "node_modules", manifest.name);
   rmSync(installed);
   cpSync(join(await (unpacked ??= unpack()), "node_modules", manifest.name), installed, { recursive: true });
@@ -136,7 +144,8 @@ test("the packed `deployedImage` signs in as its provider, and is secret only if
   aws.ecs.createByHand({ cluster: aws.ecs.addCluster("main"), serviceName: "web", taskDefinition, desiredCount: 1 });
   const { accessKeyId: accessKey, secretAccessKey: secretKey } = aws.keys.add({});
   program(`
-    const provider = new aws.Provider("keys", ${JSON.stringify({ region: aws.region, accessKey, secretKey })});
+    const { Provider } = require("@pulumi/aws/provider");
+    const provider = new Provider("keys", ${JSON.stringify({ region: aws.region, accessKey, secretKey })});
     const args = { cluster: "main", container: "app", fallback: "shop:initial" };
     const images = ["web", pulumi.secret("unreleased")].map((service) => ecs.deployedImage("web", { ...args, service }, { provider }));
     exports.image = images[0];

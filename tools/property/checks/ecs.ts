@@ -57,6 +57,14 @@ export function* jobsHaveRun(run: Run) {
   if (!candidates.some((each) => each.job === job && each.hasSucceeded)) yield problem(`"${job}" has not succeeded`);
 }
 
+/** Whether the run before this one launched the same task, for a resource that had seen an earlier one through. */
+function isRetriedUpdate(run: Run) {
+  const [good, interrupted] = run.earlier.slice(-2);
+  if (!good || !interrupted || !isWhollyGreen(good) || interrupted.launched.length === 0) return false;
+  const [before, was, is] = [good, interrupted, run].map(taskOf);
+  return before?.name === is?.name && was?.name === is?.name && isDeepStrictEqual(was?.args, is?.args);
+}
+
 /** At most once in a run, never beside another, and only for a reason. */
 export function* taskRunsOnce(run: Run) {
   const [launch, another] = run.launched;
@@ -66,6 +74,7 @@ export function* taskRunsOnce(run: Run) {
   if (hasChanged(run) === false) yield problem(`"${launch.job}" ran again, although nothing had changed`);
 
   const previous = run.launches.at(-1 - run.launched.length);
+  if (previous?.hasSucceeded && isRetriedUpdate(run)) yield problem(`"${launch.job}" ran again after it had succeeded`);
   if (previous && previous.stopsAt > launch.createdAt) {
     const starter = run.earlier.findLastIndex(({ launched }) => launched.length > 0);
     const since = [...run.earlier.slice(starter), run].map((each) => taskOf(each)?.name);
