@@ -143,9 +143,10 @@ test("the packed `deployedImage` signs in as its provider, and is secret only if
   const taskDefinition = aws.ecs.addTaskDefinition("web", { containerMembers: { app: { image: "shop:7" } } });
   aws.ecs.createByHand({ cluster: aws.ecs.addCluster("main"), serviceName: "web", taskDefinition, desiredCount: 1 });
   const { accessKeyId: accessKey, secretAccessKey: secretKey } = aws.keys.add({});
+  const endpoints = [{ sts: aws.url, ecs: aws.url }];
   program(`
     const { Provider } = require("@pulumi/aws/provider");
-    const provider = new Provider("keys", ${JSON.stringify({ region: aws.region, accessKey, secretKey })});
+    const provider = new Provider("keys", ${JSON.stringify({ region: aws.region, accessKey, secretKey, endpoints })});
     const args = { cluster: "main", container: "app", fallback: "shop:initial" };
     const images = ["web", pulumi.secret("unreleased")].map((service) => ecs.deployedImage("web", { ...args, service }, { provider }));
     exports.image = images[0];

@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { STORED } from "../../../aws/auth/hints";
 import { Failure } from "../../../reconcile/failure";
 import { systemClock } from "../../../reconcile/time/clock";
 import { currentRun, isMocked } from "../../engine-internals/sdk";
@@ -56,7 +57,7 @@ export function deployedImage(
       return await readerOfRun().read(known, settings, warn);
     } catch (error) {
       const { message: cause, hint = "" } = Failure.from(error);
-      const message = `Could not read the deployed image "${name}".\n${hide(`${cause}\n${hint}`.trim())}`;
+      const message = `Could not read the deployed image "${name}".\n${hide(`${cause}\n${hint.replace(STORED, "")}`.trim())}`;
       // The SDK prints the stack of an error that comes after the program's last line.
       throw Object.assign(new pulumi.RunError(message), { stack: message });
     }
