@@ -114,8 +114,19 @@ export const INCIDENTS = Object.entries<Tour>({
     ecs.updateByHand("web", { taskDefinition: v2 });
     ecs.rollBackByHand("web");
     await clock.sleep(600_000);
-    expect(await deploy({ it: resource("ecs:Rollout", { service, taskDefinition: v2 }) })).toBe("");
+    const program = { it: resource("ecs:Rollout", { service, taskDefinition: v2 }) };
+    expect(await deploy(program)).toContain("rolled back");
+    expect(await deploy(program)).toBe("");
     expect(ecs.running("web")).toEqual([v2]);
+  },
+
+  async "ecs: a count that an autoscaler has moved"({ aws }, deploy) {
+    const { args } = arrangeEcs(aws);
+    expect(await deploy(web(args))).toBe("");
+    aws.autoScaling.addTarget("main/web");
+    aws.ecs.updateByHand("web", { desiredCount: 5 });
+    expect(await deploy(web(args))).toBe("");
+    expect(aws.ecs.service("web").desiredCount).toBe(5);
   },
 
   async "ecs: a generated name, and a rollout whose tasks stop"({ aws }, deploy) {

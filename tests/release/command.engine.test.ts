@@ -1,44 +1,23 @@
-import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import manifest from "../../package.json";
 import { startCommand } from "../../tools/engine/command";
 import { checkout } from "../../tools/engine/launchers";
 import { arrangeAwkward } from "../cli/programs";
-import { pack, run, snapshot } from "../package/publishing";
+import { run } from "../package/publishing";
 import { projects } from "../support/engine";
+import { unpack } from "./unpacked";
 
 const start = projects();
 const scratch = mkdtempSync(join(tmpdir(), "converge-command-"));
 afterAll(() => rmSync(scratch, { recursive: true }));
 
-/** A folder that has the tarball and the dependencies that it declares, but nothing of Pulumi's. */
-async function unpack(): Promise<string> {
-  const tarball = await pack(await snapshot(join(scratch, "repository")));
-  const folder = join(scratch, "anywhere");
-  const installed = join(folder, "node_modules", manifest.name);
-  mkdirSync(installed, { recursive: true });
-  writeFileSync(join(folder, "package.json"), JSON.stringify({ dependencies: { [manifest.name]: "*" } }));
-  await run(installed, "tar", "--extract", "--file", tarball.path, "--strip-components", "1");
-  // This links the package's `bin`, as an install does.
-  await run(folder, "npm", "rebuild", "--ignore-scripts", "--offline");
-  linkDependencies(folder);
-  return folder;
-}
-
-function linkDependencies(folder: string): void {
-  for (const name of Object.keys(manifest.dependencies)) {
-    const link = join(folder, "node_modules", name);
-    mkdirSync(dirname(link), { recursive: true });
-    if (!existsSync(link)) symlinkSync(join(checkout, "node_modules", name), link);
-  }
-}
-
 let unpacked: Promise<string> | undefined;
 
 /** Runs the packed command against the simulator, with a user's environment and none of the tests' own settings. */
 async function packedCommand({ aws, project }: Awaited<ReturnType<typeof start>>) {
-  const cwd = await (unpacked ??= unpack());
+  const cwd = await (unpacked ??= unpack(scratch));
   const { NODE_OPTIONS, AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED, ...isolated } = project.env;
   const env = { ...isolated, AWS_ENDPOINT_URL: aws.url, AWS_REGION: aws.region, npm_config_update_notifier: "false" };
   const npx = (...args: string[]) =>
@@ -137,7 +116,7 @@ test("the packed `deployedImage` signs in as its provider, and is secret only if
   const { aws, project, program } = await start();
   const installed = join(project.dir, "node_modules", manifest.name);
   rmSync(installed);
-  cpSync(join(await (unpacked ??= unpack()), "node_modules", manifest.name), installed, { recursive: true });
+  cpSync(join(await (unpacked ??= unpack(scratch)), "node_modules", manifest.name), installed, { recursive: true });
   linkDependencies(project.dir);
 
   const taskDefinition = aws.ecs.addTaskDefinition("web", { containerMembers: { app: { image: "shop:7" } } });

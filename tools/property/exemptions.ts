@@ -35,7 +35,7 @@ const LIMITS = {
   unstoredCreate: "A create lost its reply and could not look, so it has no ID to store",
   resumedCreate: "A create resumes the set or service that its own interrupted run made",
   handedOver: "What a set or an `AccountAssignments` made for or left to another resource is accepted",
-  taskOfAnotherName: "A task that was left running is not known to a resource with another name",
+  taskOfAnotherName: "A task that was left running is not known to a resource with another name and no alias",
   tagMakesStale: "AWS lists accounts as stale only a while after a tag changes, so one more update shows",
 };
 
@@ -46,6 +46,7 @@ const STOPS = {
   adoptionCannotReplace: "An adoption cannot change a launch type, so the run asks for the live one",
   unreportedRollback: "No run saw a deployment's rollback, so a `Rollout` reports it before it deploys again",
   tooManyRemovals: "More would go than `maxRemovals` allows",
+  massRevocation: "Accounts have moved between OUs, and most of a resource's would go, so it asks for `maxRemovals`",
   unresolvedArguments: "A removal stops while a resource on the same set has unresolved arguments",
   brokenStrayReference: "A broken reference that is not the stack's needs its policy created",
   brokenReferenceInDestroy: "A broken reference can fail a set's removal before its own delete is reached",

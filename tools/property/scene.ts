@@ -25,6 +25,8 @@ const HARSH: SimulatorOptions = {
   ecsReadings: harshEcsReadings,
 };
 
+const CHECKED = { app: { healthCheck: { command: ["CMD", "true"] } } };
+
 /** The AWS that a case plays in: three accounts in two OUs, a directory, a cluster, and an empty stack. */
 export class Scene {
   readonly aws;
@@ -52,7 +54,12 @@ export class Scene {
     }
     this.cluster = ecs.addCluster("main");
     const register = (family: string, fault: "missing image" | "exits") =>
-      [1, 2, 3].map((each) => ecs.addTaskDefinition(family, { tasks: each === BROKEN.revision ? fault : "healthy" }));
+      [1, 2, 3].map((each) =>
+        ecs.addTaskDefinition(family, {
+          tasks: each === BROKEN.revision ? fault : "healthy",
+          containerMembers: each === 1 ? undefined : CHECKED,
+        }),
+      );
     this.revisions = { web: register("web", "missing image"), migrate: register("migrate", "exits") };
   }
 
@@ -74,7 +81,10 @@ export class Scene {
     this.released = 1;
     this.aws.ecs.createByHand({
       ...{ cluster: this.cluster, serviceName: "api", taskDefinition: this.revisionArn(1), desiredCount: 2 },
-      deploymentConfiguration: { deploymentCircuitBreaker: { enable: rollback, rollback } },
+      deploymentConfiguration: {
+        deploymentCircuitBreaker: { enable: rollback, rollback },
+        alarms: { alarmNames: ["errors"], enable: rollback, rollback },
+      },
     });
   }
 
@@ -149,6 +159,10 @@ export const TO_ACCESS = {
   "move an account": (scene) => {
     const { Prod, Dev } = scene.units;
     scene.aws.organization.moveAccount(ACCOUNTS[1], scene.accountsIn("Prod").includes(ACCOUNTS[1]) ? Dev : Prod);
+  },
+  "swap the OUs' accounts": (scene) => {
+    const [inProd, { Prod, Dev }] = [scene.accountsIn("Prod"), scene.units];
+    for (const id of ACCOUNTS) scene.aws.organization.moveAccount(id, inProd.includes(id) ? Dev : Prod);
   },
   "delete alice": ({ aws }) => aws.directory.remove(PRINCIPALS.alice.id),
   "close an account": ({ aws }) => aws.organization.closeAccount(ACCOUNTS[1]),

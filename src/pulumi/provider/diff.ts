@@ -9,6 +9,7 @@ import type { Inputs, Outputs } from "../format";
 import { argumentsToReach } from "./inputs/arguments";
 import { refuseToLiftLimit } from "./inputs/delete-first";
 import { warnOfDrift, warnOfRestores } from "./messages/differences";
+import { recordPlan } from "./messages/review";
 import { comparableSettings, openUpstreamState } from "./migrations";
 import { declarePeers } from "./peers";
 import { forcedReplaces } from "./inputs/replace-on-changes";
@@ -70,7 +71,8 @@ async function plan(request: Request, id: string, olds: Partial<Inputs>): Promis
   const predecessor = { id, args: recorded.args, state: recorded.state };
 
   if (replaces.length > 0) {
-    const keepsName = !notes.getsNewName && (unknown.has("name") || !replaces.includes("name"));
+    const mayStay = (name = ""): boolean => unknown.has(name) || !replaces.includes(name);
+    const keepsName = !notes.getsNewName && mayStay("name") && mayStay(type.spec.schema.nameScope);
     const deleteBeforeReplace = (type.spec.schema.deleteBeforeReplace ?? false) && keepsName && moves.length === 0;
     if (isDeclared && isOurs(olds) && !deleteBeforeReplace && moves.length === 0) {
       notes.replaced = [...new Set([...(notes.replaced ?? []), id])];
@@ -101,6 +103,7 @@ async function plan(request: Request, id: string, olds: Partial<Inputs>): Promis
     await warnOfRestores(request, recorded, args, untold, previewed.overwritten);
     hasPlan = previewed.hasChanges;
   }
+  if (isDeclared) await recordPlan(request, args, unknown);
   const mustStore =
     !isOurs(olds) ||
     !isDeepStrictEqual(neededLater(olds), neededLater(inputs)) ||
