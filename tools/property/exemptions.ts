@@ -23,6 +23,8 @@ const LIMITS = {
   unknownInPreview: "A preview cannot list what depends on an unknown value",
   blockingReference: "A dropped reference is detached early when it blocks an account, which no preview foresees",
   pushedByProvisioning: "`Provisioning` pushes a set as it stands",
+  pushedWithoutRecord: "Without a record of its policies, as under `--target`, a set is healed as it stands",
+  latelyDeclared: "A policy that the program had lately is not told from one that was attached again by hand",
   boundaryFollowsSet: "The engine creates a boundary attachment only after the set's own update",
   boundaryCannotGoFirst: "A boundary attachment with late arguments or `deletedWith` does not go on first",
   deletesInAnyOrder: "The engine deletes a boundary and a policy in any order",
@@ -48,18 +50,14 @@ const STOPS = {
   tooManyRemovals: "More would go than `maxRemovals` allows",
   massRevocation: "Accounts have moved between OUs, and most of a resource's would go, so it asks for `maxRemovals`",
   unresolvedArguments: "A removal stops while a resource on the same set has unresolved arguments",
+  changedByHand: "A set was changed by hand and not provisioned, so the run offers `Provisioning`",
   brokenStrayReference: "A broken reference that is not the stack's needs its policy created",
   brokenReferenceInDestroy: "A broken reference can fail a set's removal before its own delete is reached",
   strayAssignment: "An assignment that is not the stack's keeps its set from being deleted",
 };
 
 /** Faults of the package that are not fixed yet. Delete each with its fix. */
-const KNOWN_FAULTS = {
-  healingSpreadsPolicy: "Healing pushes a policy that was attached by hand",
-  healingSpreadsLostBoundary: "Healing pushes a set whose boundary was removed by hand",
-  deletedWithAfterFailure: "After a failed run, a policy that `deletedWith` skipped stays on the set, in no state",
-  roleLostBesideBrokenReference: "Changing a principal while dropping a broken reference deletes the role",
-};
+const KNOWN_FAULTS = {};
 
 export const EXEMPTIONS = { Limits: LIMITS, Stops: STOPS, "Known faults": KNOWN_FAULTS };
 

@@ -13,7 +13,7 @@ import { OwnedAssignments } from "../model/owned-assignments";
 import { makesAdmin } from "../model/policy-effects";
 import { inline, managed, type PolicyKind } from "../model/policy-kinds";
 import { coordinatorOf, type Coordinator } from "../provisioning/coordinator";
-import { readLimits } from "../provisioning/observe";
+import { readCarried, readLimits } from "../provisioning/observe";
 import { checkPolicies } from "../provisioning/policy-check";
 import { differenceOf, sharedWith, type Difference, type Known } from "./difference";
 import { isKnown, labelsFor } from "./labels";
@@ -55,6 +55,7 @@ export async function observeAssignments(goal: Goal, state: State, reader: Reade
   const isGranting = settled.add.length + awaited.length > 0;
   const accountIds = accountsIn(settled.add);
   const checks = await reader.toExplain((client) => checkPolicies(client, goal.settings, set, { accountIds }));
+  const mayMakeRole = accountIds.length + theirs.length > 0 || !!state.unprovisioned?.length;
   const isBlocked = state.progress?.refusals?.some(({ kind }) => kind === "missing policy");
   return {
     ...known,
@@ -66,6 +67,7 @@ export async function observeAssignments(goal: Goal, state: State, reader: Reade
     leftoverRoles,
     signedInTo: await signedInThrough(aws, set, settled.remove),
     outside: accountIds.filter((id) => Organization.of(aws).isOutside(id)),
+    carried: set.isBehind && mayMakeRole ? await readCarried(aws, set) : undefined,
     limits: isBlocked ? await readLimits(aws, set) : undefined,
     replaced: goal.predecessor && (await readReplaced(goal, reader)),
     notes: [...(checks ?? []), ...leftOpen(goal, labels, listed)],
