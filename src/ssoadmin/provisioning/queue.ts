@@ -109,7 +109,9 @@ export class ProvisioningQueue {
     };
     return this.#turn.run(aws, async () => {
       if (this.#lastRun && serves(this.#lastRun)) return this.#lastRun;
-      await this.activity.debounce(aws.deadline, QUIET.withEditsDue, () => step.besideCreates);
+      // A set that has no accounts yet needs no request, unless its first assignment gets ahead during this wait.
+      const isWorthWaiting = (): boolean => step.besideCreates && !this.writes.facts.isUnassigned;
+      await this.activity.debounce(aws.deadline, QUIET.withEditsDue, isWorthWaiting);
       // An assignment that is under way may give a new account the set as it was before the change.
       await this.activity.settle(aws.deadline, QUIET.beforeProvisioning);
       const start = { began: ++this.#ticks, edits: this.writes.facts.edits, changes: this.writes.changes };
