@@ -36,7 +36,7 @@ interface Options {
   fresh: boolean;
   /** No sentence hints at a name. */
   isSecret: boolean;
-  /** Selects only among these accounts, by a second read of where each is and of its tags. */
+  /** Selects only among these accounts, by a second read of where each is, of its name and of its tags. */
   recheck?: readonly string[];
 }
 
@@ -117,7 +117,10 @@ export class AccountSelection {
   private async accounts(ids: string[] = [], names: string[] = []): Promise<Match[]> {
     const byId = ids.map((id) => ({ what: `account ${id}`, accountIds: [id] }));
     if (names.length === 0) return byId;
-    const nameOf = (id: string): string => this.organization.nameOf(id) ?? "";
+    const { organization } = this;
+    const latest = this.options.recheck ? organization.again : organization;
+    await latest.describe(this.aws, this.options.recheck ?? []);
+    const nameOf = (id: string): string => latest.nameOf(id) ?? organization.nameOf(id) ?? "";
     let all = await this.allAccounts();
     const listed = new Set(all.map(nameOf));
     if (this.options.fresh && !names.every((name) => listed.has(name))) all = await this.allAccounts(true);

@@ -118,6 +118,16 @@ describe("a change in the organization", () => {
     expect(assigned()).toEqual([]);
   });
 
+  test("is not outweighed by accounts that the text adds", async () => {
+    const { stack, accounts, four, inTeam, moveOut, assigned } = await start();
+    await stack.deploy(inTeam());
+    moveOut(...four.slice(1));
+    expect((await stack.up(inTeam({ accountIds: accounts }))).errors).toContain("`maxRemovals: 3`");
+    expect(assigned()).toEqual(four);
+    await stack.deploy(inTeam({ accountIds: accounts, maxRemovals: 3 }));
+    expect(assigned()).toEqual([...accounts, four[0]]);
+  });
+
   test("is not blamed for what a failed run left of the program's change", async () => {
     const { stack, center, accounts, organization, four, inTeam, assigned } = await start();
     await stack.deploy(inTeam());
@@ -189,6 +199,20 @@ describe("tags", () => {
     const { stack, program } = await start();
     expect((await stack.preview(program(args))).errors).toContain(reason);
   });
+});
+
+test("a name that two accounts swap for a moment moves nothing", async () => {
+  const { stack, organization, accounts, program, during, assigned } = await start();
+  const give = (to: string, from: string) => {
+    organization.editAccount(to, { name: "payments" });
+    organization.editAccount(from, { name: "other" });
+  };
+  give(accounts[0], accounts[1]);
+  await stack.deploy(program({ accountNames: ["payments"] }));
+  give(accounts[1], accounts[0]);
+  during("DescribeAccount", () => give(accounts[0], accounts[1]));
+  await stack.deploy(program({ accountNames: ["payments"] }));
+  expect(assigned()).toEqual([accounts[0]]);
 });
 
 test("a name that a closed account has too means the active one", async () => {

@@ -64,12 +64,13 @@ export async function vetChanges(
   const lost = left.filter((each) => !declared.has(each));
   const taken = accountsIn(lost).length;
   if (taken <= 1 || goal.args.maxRemovals !== undefined || goal.unknown.has("maxRemovals")) return changes;
-  const total = accountsIn(await inOpenAccounts(aws, owned.all)).length;
-  if (taken <= total / 2) return changes;
-  for (const each of joined) declared.delete(each);
+  const open = new Set(accountsIn(await inOpenAccounts(aws, owned.all)));
+  if (taken <= open.size / 2) return changes;
+  // New accounts wait too, even the program's: with them, the same loss could come to less than half.
+  for (const each of [...joined, ...gains.filter(({ accountId }) => !open.has(accountId))]) declared.delete(each);
   // A replacement stops before it begins, so that the old object keeps them.
   if (!goal.predecessor) for (const each of lost) declared.add(each);
-  return { ...changes, withheld: { losses: new AssignmentSet(lost), total } };
+  return { ...changes, withheld: { losses: new AssignmentSet(lost), total: open.size } };
 }
 
 export function asksOrganization({ text, outer = {} }: Grant): boolean {
