@@ -38,3 +38,12 @@ export function parseId(id: string): { arn?: string; cluster?: string; name: str
     hint: "Give the service's ARN, or `<cluster name>/<service name>`.",
   });
 }
+
+/** Which service is meant by its ARN, by `<cluster>/<name>`, or by its name beside a cluster. */
+export function locateService(service: string, cluster: string | undefined): { cluster: string; name: string } {
+  const id = service.includes("/") ? parseId(service) : { name: service, cluster: undefined };
+  if (id.cluster && cluster && id.cluster !== shortName(cluster)) {
+    throw new Failure(`The service is in cluster ${id.cluster}, and not in ${shortName(cluster)}.`);
+  }
+  return { name: id.name, cluster: id.cluster ?? (cluster || "default") };
+}

@@ -7,7 +7,7 @@ import { checkout } from "../../tools/engine/launchers";
 import { arrangeAwkward } from "../cli/programs";
 import { run } from "../package/publishing";
 import { projects } from "../support/engine";
-import { unpack } from "./unpacked";
+import { linkDependencies, unpack } from "./unpacked";
 
 const start = projects();
 const scratch = mkdtempSync(join(tmpdir(), "converge-command-"));

@@ -1,4 +1,4 @@
-import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import manifest from "../../package.json";
 import { checkout } from "../../tools/engine/launchers";
@@ -14,10 +14,15 @@ export async function unpack(scratch: string): Promise<string> {
   await run(installed, "tar", "--extract", "--file", tarball.path, "--strip-components", "1");
   // This links the package's `bin`, as an install does.
   await run(folder, "npm", "rebuild", "--ignore-scripts", "--offline");
+  linkDependencies(folder);
+  return folder;
+}
+
+/** Gives the folder the checkout's copies of the package's dependencies. */
+export function linkDependencies(folder: string): void {
   for (const name of Object.keys(manifest.dependencies)) {
     const link = join(folder, "node_modules", name);
     mkdirSync(dirname(link), { recursive: true });
-    symlinkSync(join(checkout, "node_modules", name), link);
+    if (!existsSync(link)) symlinkSync(join(checkout, "node_modules", name), link);
   }
-  return folder;
 }

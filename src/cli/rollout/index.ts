@@ -1,7 +1,6 @@
 import { Aws } from "../../aws/client/aws";
 import type { Cloud } from "../../aws/client/cloud";
-import { parseId, serviceLabel, shortName } from "../../ecs/names";
-import type { Target } from "../../ecs/services";
+import { locateService, serviceLabel } from "../../ecs/names";
 import { Failure } from "../../reconcile/failure";
 import { printable } from "../../reconcile/text";
 import { Deadline } from "../../reconcile/time/deadline";
@@ -33,7 +32,7 @@ export async function rollout(
   options: RolloutOptions,
 ): Promise<{ output: string[]; exitCode: number }> {
   const { profile, taskDefinition, timeout, waitUntil, failedTaskThreshold } = options;
-  const target = targetOf(options);
+  const target = locateService(options.service, options.cluster);
   const arn = [options.service, options.cluster].find((each) => each?.startsWith("arn:"));
   const [, , , region = options.region, account] = arn?.split(":") ?? [];
   if (options.region && options.region !== region) {
@@ -57,14 +56,6 @@ export async function rollout(
   const limits = { waitUntil, failedTaskThreshold, iamPropagationTimeout: IAM_PROPAGATION };
   const outcome = await new Follower(aws, target, taskDefinition, limits).follow(options.logLines);
   return { output: render(outcome, options), exitCode: outcome.status === "succeeded" ? 0 : 2 };
-}
-
-function targetOf({ service, cluster }: RolloutOptions): Target {
-  const id = service.includes("/") ? parseId(service) : { name: service, cluster: undefined };
-  if (id.cluster && cluster && id.cluster !== shortName(cluster)) {
-    throw new Failure(`The service is in cluster ${id.cluster}, but --cluster is ${shortName(cluster)}.`);
-  }
-  return { name: id.name, cluster: id.cluster ?? cluster ?? "default" };
 }
 
 function render({ status, service, deployment, lines }: Outcome, { format }: RolloutOptions): string[] {

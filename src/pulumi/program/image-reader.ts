@@ -3,7 +3,7 @@ import { Aws } from "../../aws/client/aws";
 import { Cloud } from "../../aws/client/cloud";
 import type { ProviderSettings } from "../../aws/settings";
 import { readDeployedImage, type ImageQuery } from "../../ecs/deployed-image";
-import { parseId, shortName } from "../../ecs/names";
+import { locateService, shortName } from "../../ecs/names";
 import { Failure } from "../../reconcile/failure";
 import { printable } from "../../reconcile/text";
 import type { Clock } from "../../reconcile/time/clock";
@@ -31,7 +31,7 @@ export class ImageReader {
       if (typeof args[name] !== "string" || args[name] === "") throw new Failure(`\`${name}\` is required.`);
     }
     const { service, cluster } = args;
-    const id = service.includes("/") ? parseId(service) : { name: service, cluster: undefined };
+    const target = locateService(service, cluster);
     const connection = await this.cloud.connect(signIn, args.region, "ecs");
 
     // Elsewhere, the name would find no service or a stranger's.
@@ -44,6 +44,6 @@ export class ImageReader {
     }
     const report = { warn: (text: string) => warn(printable(text)), info() {}, status() {} };
     const aws = new Aws(connection, { deadline: new Deadline(this.cloud.clock, TIMEOUT), report });
-    return readDeployedImage(aws, { name: id.name, cluster: id.cluster ?? (cluster || "default") }, args);
+    return readDeployedImage(aws, target, args);
   }
 }
