@@ -4,7 +4,8 @@ import type { Clock } from "../../reconcile/time/clock";
 import { ensure, Memo } from "../../reconcile/memo";
 import { Declarations } from "../../reconcile/declarations";
 import type { Predecessor } from "../../reconcile/resource";
-import type { Outputs } from "../format";
+import type { Inputs, Meta, Outputs } from "../format";
+import type { NewSet } from "../../ssoadmin/model/declarations";
 import type { Peers } from "../peers";
 import type { ReferenceHistory } from "./history";
 import { SetSecrets } from "./messages/set-secrets";
@@ -18,7 +19,7 @@ export interface Notes {
   /** The inputs of the @pulumi/aws resource that it is taking over from. Only the first `check` gets them. */
   upstreamInputs?: Args;
   /** Its last checked inputs, which the engine's own diff starts from. */
-  oldInputs?: Args;
+  oldInputs?: Partial<Inputs>;
   /** The arguments in which this command's refresh has found a change, and warned of it. */
   justDrifted?: string[];
   /** `Meta.aliases`, and the URN that state has. */
@@ -39,6 +40,7 @@ export interface Notes {
   replacedInState?: string[];
   peers?: Peers;
   references?: ReferenceHistory;
+  policies?: Meta["policies"];
   /** The ID of the object that a delete under this URN has ended with in this run. */
   deleted?: string;
   predecessor?: Predecessor<Args, object>;
@@ -60,6 +62,8 @@ export class Run {
   readonly peers = new Memo();
   /** In a preview: the ARNs of the sets that will be adopted, by their IDs as peers. */
   readonly adoptedSets = new Map<string, string>();
+  /** Likewise, those that will be made. */
+  readonly newSets = new Map<string, NewSet>();
   /** The logical name of the first resource that failed with each cause. Only that one prints a long cause in full. */
   readonly causes = new Map<string, string>();
   readonly setSecrets = new SetSecrets();

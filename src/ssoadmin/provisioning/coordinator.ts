@@ -26,6 +26,7 @@ export class Coordinator {
   readonly writes: WriteLog;
   readonly queue: ProvisioningQueue;
   #name?: string;
+  #wasStale = false;
   #earlierHolders?: Promise<string[]>;
   readonly #activity: SetActivity;
 
@@ -45,6 +46,15 @@ export class Coordinator {
 
   get facts(): SetFacts {
     return { label: this.#name ? `"${this.#name}"` : this.arn, ...this.writes.facts };
+  }
+
+  /** Accounts were out of date before the command changed the set, and no provisioning has reached them since. */
+  get isBehind(): boolean {
+    return this.#wasStale && !this.queue.hasSucceeded;
+  }
+
+  sawStale(accountIds: string[]): void {
+    if (!this.writes.isEdited) this.#wasStale = accountIds.length > 0;
   }
 
   isNamed(name: string): this {
@@ -84,7 +94,8 @@ export class Coordinator {
   }
 
   /** `undefined` if the set is gone. */
-  policies<P>(aws: Aws, kind: PolicyKind<P>): Promise<Listing<P> | undefined> {
+  async policies<P>(aws: Aws, kind: PolicyKind<P>): Promise<Listing<P> | undefined> {
+    await this.writes.afterEdits(aws);
     return this.#activity.read(kind.field, aws.fresh, () => policyApi(kind).list(aws, this.arn).catch(absent));
   }
 }
