@@ -1,5 +1,6 @@
 import { deepStrictEqual } from "node:assert";
 import { delimiter, dirname, join } from "node:path";
+import { ECSClient, UpdateServiceCommand } from "@aws-sdk/client-ecs";
 import { startCommand } from "../engine/command.js";
 import type { Project } from "../engine/index.js";
 import { checkout } from "../engine/launchers.js";
@@ -42,7 +43,7 @@ export async function features(report: Report, chosen: string[], { small }: { sm
   }
   if (chosen.includes("deploys")) {
     await scene(deploys);
-    if (!small) await scene(deployWithTerraform);
+    await scene(deployWithTerraform);
   }
   if (rows.length > 0) report.table(["Feature", "Work", "Time", "Calls", "Throttled"], rows);
 }
@@ -84,6 +85,9 @@ async function deploys(aws: Simulator, time: Time): Promise<void> {
     deepStrictEqual(ecs.running("web"), [service.taskDefinition, service.taskDefinition]);
 
     const next = ecs.addTaskDefinition("web");
+    const client = new ECSClient(aws.clientConfig);
+    await client.send(new UpdateServiceCommand({ cluster: "main", service: "web", taskDefinition: next }));
+    client.destroy();
     const rollout = `rollout --cluster main --service web --task-definition ${next}`;
     await time("`rollout`", `${FIRST_DEPLOY}, and ${seconds(ECS_TIMING.drain)} to drain`, () =>
       command(aws, project, rollout),
