@@ -1,0 +1,42 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { digestOf } from "../../src/ssoadmin/model/policy-document";
+import { ADMIN, allow } from "../ssoadmin/fixture";
+import { projects } from "../support/engine";
+
+const start = projects();
+
+test("the record of a set's policies keeps a secret and a saved plan, and its stop names a command that works", async () => {
+  const { aws, project, program, center, organization } = await start();
+  project.env.PULUMI_EXPERIMENTAL = "true";
+  const accounts = organization.addAccounts(2);
+  const group = aws.directory.addGroup("Developers");
+  const policy = allow("s3:hush");
+  const declare = (sessionDuration: string, accountIds: string[]) =>
+    program(`const set = new ssoadmin.PermissionSet("team", { name: "Team", sessionDuration: "${sessionDuration}" });
+      new ssoadmin.PermissionSetInlinePolicy("team", { permissionSetArn: set.arn, inlinePolicy: pulumi.secret('${policy}') });
+      new ssoadmin.AccountAssignments("team", {
+        permissionSetArn: set.arn, principals: [{ type: "GROUP", id: "${group}" }], accountIds: ${JSON.stringify(accountIds)},
+      });`);
+  const plan = join(project.dir, "plan.json");
+  async function asPlanned() {
+    const { output } = await project.preview("--save-plan", plan).ok();
+    await project.up("--plan", plan).ok();
+    return output;
+  }
+
+  declare("PT1H", accounts);
+  await asPlanned();
+  await asPlanned();
+  declare("PT2H", accounts);
+  expect(await asPlanned()).not.toContain("__converge");
+  expect(JSON.stringify(project.resource("team").inputs)).toContain(`"seen"`);
+  for (const file of [project.stateFile, plan]) expect(readFileSync(file, "utf8")).not.toContain(digestOf(policy));
+
+  center.editSet("Team", { managedPolicyArns: [ADMIN] });
+  declare("PT2H", accounts.slice(1));
+  const { output } = await project.up();
+  expect(output).toContain(`not provisioned since: it gained the managed policy ${ADMIN}.`);
+  await project.up("--target", /--target '(.*)'/.exec(output)![1]!).ok();
+  expect(accounts.map((id) => center.role("Team", id)?.managedPolicyArns)).toEqual([undefined, []]);
+});
