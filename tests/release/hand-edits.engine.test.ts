@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { digestOf } from "../../src/ssoadmin/model/policy-document";
+import { reveal } from "../../tools/engine";
 import { ADMIN, allow } from "../ssoadmin/fixture";
 import { projects } from "../support/engine";
 
@@ -30,7 +31,7 @@ test("the record of a set's policies keeps a secret and a saved plan, and its st
   await asPlanned();
   declare("PT2H", accounts);
   expect(await asPlanned()).not.toContain("__converge");
-  expect(JSON.stringify(project.resource("team").inputs)).toContain(`"seen"`);
+  expect(JSON.stringify(reveal(project.resource("team").inputs))).toContain(digestOf(policy));
   for (const file of [project.stateFile, plan]) expect(readFileSync(file, "utf8")).not.toContain(digestOf(policy));
 
   center.editSet("Team", { managedPolicyArns: [ADMIN] });

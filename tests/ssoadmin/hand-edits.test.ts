@@ -261,6 +261,18 @@ describe("nothing stays, or goes, in silence", () => {
       },
     );
 
+    test("and the role is kept, if `--continue-on-error` deletes before the successor is made", async () => {
+      const { stack, center, roles, group, next, to, holders } = await arrange();
+      await stack.deploy(to(group));
+      const { name } = roles()[0]!;
+      center.editSet("Team", { managedPolicyArns: [ADMIN] });
+      const renamed = { set: declare.set(), successor: to(next).access! };
+      expect((await stack.up(renamed, { continueOnError: true })).errors).toContain("so that the role does");
+      center.editSet("Team", { managedPolicyArns: [] });
+      await stack.deploy(renamed);
+      expect([holders(), roles()[0]!.name]).toEqual([[next], name]);
+    });
+
     test("and the role is kept, while a broken reference is dropped", async () => {
       const { stack, roles, group, next, to, holders } = await arrange();
       await stack.deploy(to(group));

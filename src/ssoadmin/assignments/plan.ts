@@ -1,5 +1,6 @@
 import { heldBack, type Declared } from "../../reconcile/declarations";
 import { info, planOf, steps, warning, type Plan, type Planned, type Remark } from "../../reconcile/plan";
+import { firstFew } from "../../reconcile/text";
 import { LAG } from "../../reconcile/time/lag";
 import { accountsIn, AssignmentSet, keyOf, type Assignment } from "../model/assignment";
 import { assignmentsOfOthers, hasAttachments, scopes, theAssignment } from "../model/declarations";
@@ -11,7 +12,7 @@ import { clearTheWay } from "../policies/plan";
 import { provisionStep } from "../provisioning/plan";
 import { differenceOf, isListed, revocations, split, type Difference } from "./difference";
 import * as words from "./notes";
-import { accountsAtRisk, rolesAfter, type Roles } from "./roles";
+import { accountsAtRisk, accountsWithoutSuccessor, rolesAfter, type Roles } from "./roles";
 import { guardSelection } from "./selection/guards";
 import type { AssignStep, Goal, OwnershipStep, RemoveStep, Seen, State, Step } from "./types";
 
@@ -20,7 +21,9 @@ export function planAssignments(goal: Goal, state: State, seen: Seen | undefined
   const { intent, args } = goal;
   const setArn = args.permissionSetArn;
   if (!seen) return intent === "absent" ? [] : [missingSet(setArn)];
-  const difference = differenceOf(goal, state, seen, others);
+  const all = differenceOf(goal, state, seen, others);
+  const orphaned = new Set(intent === "absent" ? accountsWithoutSuccessor(setArn, accountsIn(all.remove), others) : []);
+  const difference = { ...all, remove: all.remove.filter(({ accountId }) => !orphaned.has(accountId)) };
   const { remove, disputed, refuse } = difference;
   // A delete comes after all that could keep a role.
   const atRisk = intent === "absent" ? [] : accountsAtRisk(state, seen, difference);
@@ -52,6 +55,12 @@ export function planAssignments(goal: Goal, state: State, seen: Seen | undefined
     replacement(goal, seen, others),
     seen.notes,
     disputed.length > 0 && heldBack(others, theAssignment(setArn, disputed[0]!), words.counted(labels, disputed)),
+    orphaned.size > 0 && {
+      kind: "blocked",
+      summary: `Its assignments stay in ${firstFew([...orphaned].map(labels.account))}, so that the role does: the one that takes over there has not been made.`,
+      hint: "Fix that failure first.",
+      last: true,
+    },
     refuse.length > 0 && words.refusal(labels, refuse, isUnreached()),
   );
 }

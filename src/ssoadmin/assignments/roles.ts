@@ -1,6 +1,6 @@
 import type { Declared } from "../../reconcile/declarations";
 import { accountsIn, AssignmentSet, byAccount, keyOf, type Assignment } from "../model/assignment";
-import { assignmentsOfOthers, scopes } from "../model/declarations";
+import { assignmentsOfOthers, scopes, theSet, type AssignmentClaim } from "../model/declarations";
 import { OwnedAssignments } from "../model/owned-assignments";
 import { isListed, type Difference } from "./difference";
 import type { Lists, Seen, State } from "./types";
@@ -33,6 +33,21 @@ export function accountsAtRisk(
   const staying = owned.all.filter((each) => owned.exists(each) && !going.has(each) && isListed(seen, each) !== false);
   const safe = new Set(accountsIn([...staying, ...adopt, ...refuse]));
   return accountsIn([...remove, ...disputed]).filter((id) => !safe.has(id) && !seen.skipped[id]);
+}
+
+/**
+ * For a delete under `--continue-on-error`: those of the accounts whose role only an assignment would keep that has
+ * failed, or that was skipped because the set failed.
+ */
+export function accountsWithoutSuccessor(setArn: string, accountIds: string[], others: Declared): string[] {
+  const hasSetFailed = others.others(setArn, theSet(setArn).key).some(({ stage }) => stage === "failed");
+  const [missed, held] = [new Set<string>(), new Set<string>()];
+  for (const { value, stage } of others.others(scopes.assignments(setArn))) {
+    const claim = value as AssignmentClaim | undefined;
+    if (claim?.isHeld) held.add(claim.assignment.accountId);
+    else if (claim && (hasSetFailed || stage === "failed")) missed.add(claim.assignment.accountId);
+  }
+  return accountIds.filter((id) => missed.has(id) && !held.has(id));
 }
 
 /** `remove` is all that is to go from the accounts that are `atRisk`, and `add` is what the resource assigns. */
