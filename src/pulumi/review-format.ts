@@ -1,5 +1,6 @@
 import type { SetChange } from "../ssoadmin/review/change";
 import type { Survey } from "../ssoadmin/review/survey";
+import type { Kind } from "./format";
 
 /* What the provider tells the `review` command. It lasts for one preview, so it is no stored format. */
 
@@ -21,5 +22,5 @@ export interface PlanRecord {
   change?: SetChange;
   survey?: Survey;
   /** For one of ECS. */
-  deployment?: { label: string; steps: string[] };
+  deployment?: { kind: Kind; account?: string; region?: string; label: string; steps: string[] };
 }

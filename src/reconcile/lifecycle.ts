@@ -214,12 +214,18 @@ export class Lifecycle<T extends Types, W extends World> {
     const printer = new Printer(context.report);
     context.shown({ goal, seen: this.seen, plan });
     printer.printObstacles(plan);
+    const printRest = (): void => {
+      if (context.occasion === "preview" && goal.prior)
+        printer.printRest(plan, this.resource.spec.label(goal.args as object));
+    };
+    // A resource's row keeps its last message, which should be the one that matters.
+    const hasHeading = plan.some((entry) => entry.kind === "steps" && entry.heading);
+    if (hasHeading) printRest();
     printer.print(plan, ({ heading }) => {
       if (context.occasion === "diff") return heading?.kind === "warning" && !goal.isCreate ? heading : undefined;
       return context.occasion === "preview" ? heading : undefined;
     });
-    if (context.occasion === "preview" && goal.prior)
-      printer.printRest(plan, this.resource.spec.label(goal.args as object));
+    if (!hasHeading) printRest();
     refuseIfBlocked(plan.filter((entry) => entry.kind === "blocked").filter((entry) => entry.failsPreview));
     return hasWork(plan);
   }

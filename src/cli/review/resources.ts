@@ -18,9 +18,13 @@ export function deployments({ steps, records }: Preview, deleted: Deleted[]): Fi
   const going = services.flatMap(({ urn, outputs, secret }) => {
     const [name, cluster] = ["name", "cluster"].map((key) => (secret.has(key) ? SECRET : (outputs[key] as string)));
     const label = serviceLabel({ name, cluster });
-    const others = records.filter((each) => each.urn !== urn && !label.includes(SECRET));
+    const isSame = ({ deployment: other }: PlanRecord): boolean =>
+      other?.kind === "ecs:Service" &&
+      other.label === label &&
+      other.region === outputs.region &&
+      other.account === outputs.__state?.account;
     // It stays if another resource has taken it over.
-    if (others.some(({ deployment }) => deployment?.label === label)) return [];
+    if (!label.includes(SECRET) && records.some((each) => each.urn !== urn && isSame(each))) return [];
     const successor = records.find((each) => each.urn === urn);
     const gap = successor?.deletesFirst ? " It is down until the new one has started." : "";
     return finding("danger", `${code(label)} is **${opOf.get(urn) === "replace" ? "replaced" : "deleted"}**.${gap}`);

@@ -20,7 +20,14 @@ export async function recordPlan(request: Request, args: Args, unknown: Readonly
   };
   if (meta.kind.startsWith("ecs:")) {
     const steps = sayings(stepsOf(plan)).map(report.redact);
-    record.deployment = { label: report.redact(type.spec.label(args)), steps };
+    const region = request.secret.has("region") ? undefined : connection?.region;
+    record.deployment = {
+      kind: meta.kind,
+      account: connection?.session.account,
+      region,
+      label: report.redact(type.spec.label(args)),
+      steps,
+    };
   } else if (connection) {
     // eslint-disable-next-line @typescript-eslint/no-require-imports -- no other command loads it.
     const { recordOnSet } = require("./review-on-set") as typeof import("./review-on-set");
