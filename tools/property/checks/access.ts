@@ -1,18 +1,20 @@
 /* On its way, a run gives and takes no more access than the old and the new program call for. */
+import { isDeepStrictEqual } from "node:util";
 import { existenceOf, isKind, isPolicy, parse, valueOf, without, type Fact, type Role } from "../facts";
 import { problem, type Excuses } from "../judge";
 import type { Ownership } from "../ownership";
 import {
   first,
   hasProvisioning,
-  isBrokenReference,
   isVoid,
+  isWhollyGreen,
   last,
   lateValuesOf,
   losses,
   onlyDeletes,
   resourcesOn,
   voids,
+  wasDeclared,
   type Run,
 } from "../run";
 import { names } from "../wording";
@@ -29,10 +31,8 @@ export function* accessNeverWidens(run: Run, ownership: Ownership) {
       const old = first(run).roles.get(key);
       for (const policy of role.isAssigned ? [...role.facts].filter(isPolicy) : []) {
         if (old?.isAssigned && !old.facts.has(policy) && !run.declared.has(policy) && ownership.isStray(policy)) {
-          yield problem(`"${policy}" was pushed to ${role.account}`, {
-            pushedByProvisioning: hasProvisioning(run, role.set),
-            healingSpreadsPolicy: wasNamed(run, policy) || run.target,
-          });
+          const excuses = { ...forSpreading(run, policy), latelyDeclared: wasDeclared(run, policy) };
+          yield problem(`"${policy}" was pushed to ${role.account}`, excuses);
         }
         if (needsBoundary(run, policy, role, old)) {
           const excuses = forLostBoundary(run, ownership, policy, {
@@ -44,6 +44,18 @@ export function* accessNeverWidens(run: Run, ownership: Ownership) {
       }
     }
   }
+}
+
+/** For a change by hand that reached an account. */
+function forSpreading(run: Run, fact: Fact): Excuses {
+  const { owner } = parse(fact);
+  const [set] = resourcesOn(run.program, owner).find(([, { kind }]) => kind === "ssoadmin:PermissionSet") ?? [];
+  const isAdopted = (each: Run) =>
+    set && /create/.test(each.result.changes[set] ?? "") && first(each).facts.has(existenceOf(fact));
+  return {
+    pushedByProvisioning: hasProvisioning(run, owner),
+    pushedWithoutRecord: run.target || (wasNamed(run, fact) && (!set || [...run.earlier, run].some(isAdopted))),
+  };
 }
 
 const wasNamed = (run: Run, fact: Fact) =>
@@ -74,7 +86,7 @@ function forLostBoundary(
     return {
       boundaryFollowsSet: attachment && wasAssigned,
       boundaryCannotGoFirst: attachment && (attachment.deletedWith || lateValuesOf(attachment)[0]),
-      healingSpreadsLostBoundary: ownership.touched.has(owner) && (target || wasNamed(run, boundary)),
+      ...(ownership.touched.has(owner) && forSpreading(run, boundary)),
     };
   }
   const isKept = declared.has(existenceOf(policy));
@@ -100,7 +112,6 @@ export function* rolesSurvive(run: Run, ownership: Ownership) {
     yield problem(`the role of ${set} in ${account} was deleted`, {
       ...(causes.every(Boolean) && { [causes[0] as string]: !run.turn.refresh }),
       targetedDelete: onlyDeletes(run),
-      roleLostBesideBrokenReference: losses(run).some(isBrokenReference),
     });
   }
 }
@@ -119,5 +130,24 @@ export function* removalsKeepToLimit(run: Run, ownership: Ownership) {
     yield problem(`${name} removed ${removed.join(", ")}`, {
       skippedAccount: inOpenAccounts.length <= args.maxRemovals,
     });
+  }
+}
+
+/** Without `maxRemovals`, a program that has not changed keeps at least half of a resource's accounts, or all but one. */
+export function* noMassRevocation(run: Run, ownership: Ownership) {
+  const since = run.earlier.slice(run.earlier.findLastIndex(isWhollyGreen));
+  if (!since.some(isWhollyGreen)) return;
+  for (const [name, { args, owner }] of Object.entries(run.program)) {
+    const isSame = since.every(({ program }) =>
+      isDeepStrictEqual([program[name]?.args, program[name]?.owner], [args, owner]),
+    );
+    if (!isSame || args.maxRemovals !== undefined) continue;
+    const isHeld = (fact: Fact) => isKind(fact, "assigned") && ownership.holdersOf(fact).includes(name);
+    const accountsOf = (facts: Fact[]) => new Set(facts.map((fact) => parse(fact).value[1]));
+    const held = accountsOf(since[0]!.program[name]!.facts.filter((fact) => isKind(fact, "assigned")));
+    const lost = accountsOf(
+      losses(run).filter((fact) => isHeld(fact) && !isVoid(run, fact) && !run.declared.has(fact)),
+    );
+    if (lost.size > 1 && lost.size > held.size / 2) yield problem(`${name} left ${[...lost].join(", ")}`);
   }
 }
