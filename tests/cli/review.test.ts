@@ -6,6 +6,7 @@ import { recordsIn, type EngineStep } from "../../src/cli/review/preview";
 import { REVIEW_FILE } from "../../src/pulumi/review-format";
 import { ForeignOutput } from "../../tools/model/program";
 import { outputOf, resource, type Program } from "../../tools/model/world";
+import { arrangeEcs, web } from "../ecs/arrange";
 import { ADMIN, allow, BILLING, declare, furnishedWorlds, READ_ONLY } from "../ssoadmin/fixture";
 import { commandIn, DENIED } from "./arrange";
 
@@ -235,6 +236,20 @@ test("no secret is written or printed, whether its resource comes, stays or goes
   for (const { text, json } of [coming, staying, going]) expect(text + JSON.stringify(json)).not.toMatch(secrets);
   expect(coming.text).toContain("`group [secret]` gains permission set `[secret]` in `[secret]`");
   expect(going.text).toContain("the delete of `who`");
+});
+
+test("a service that is replaced or deleted is a danger, unless another resource takes it over", async () => {
+  const { aws, stack, reviewed } = await start();
+  const { args: given, v2 } = arrangeEcs(aws);
+  const args = { ...given, desiredCount: 0 };
+  await stack.deploy(web(args));
+  const danger = async (program: Program) => linesUnder("Danger", (await reviewed(program)).text);
+  expect(await danger(web({ ...args, name: "site" }))).toEqual([expect.stringContaining("is **replaced**")]);
+  expect(await danger({ site: web({ ...args, adoptExisting: true }).web })).toEqual([]);
+  const rollout = resource("ecs:Rollout", { cluster: args.cluster, service: "web", taskDefinition: v2 });
+  expect(await danger({ rollout })).toEqual([expect.stringContaining("is **deleted**")]);
+  const { text, failsOn } = await reviewed(web({ ...args, taskDefinition: v2 }));
+  expect([text, failsOn]).toEqual([expect.stringMatching(/^## No change of access\n\n### Deployments\n\n.*web:2/), ""]);
 });
 
 test("a name stays text", async () => {

@@ -40,11 +40,12 @@ async function installed() {
 }
 
 test("ten routine sets and a dangerous one fit in 40 lines, and a refactoring is no change", async () => {
-  const { aws, project, program, organization, review } = await installed();
+  const { aws, project, program, center, organization, review } = await installed();
   const production = organization.addAccount({ name: "payments-prod" });
   const accountIds = [production, ...organization.addAccounts(3)];
-  for (const name of ["Contractors", "Operators", ...Array.from({ length: 10 }, (_, n) => `Team ${n}`)])
-    aws.directory.addGroup(name);
+  const groups = ["Contractors", "Operators", ...Array.from({ length: 10 }, (_, n) => `Team ${n}`)].map((name) =>
+    aws.directory.addGroup(name),
+  );
   const write = (action: string, admins: string[], suffix = "") =>
     program(`
       const grant = (name, set, groups, accountIds) => new ssoadmin.AccountAssignments(name + "${suffix}", {
@@ -71,17 +72,23 @@ test("ten routine sets and a dangerous one fit in 40 lines, and a refactoring is
   write("s3:Get*", ["Operators", "Contractors"]);
   const { code, stdout } = await review("--fail-on", "admin");
   const lines = stdout.split("\n");
-  console.log(stdout);
   expect([code, lines.length <= 40]).toEqual([2, true]);
   expect(lines.slice(0, 10).join()).toMatch(/Contractors` gains \*\*administrator rights.*payments-prod/);
   expect(stdout.match(/allows s3:Get\* on \*/g)).toHaveLength(1);
   const { output } = await project.preview("--diff").ok();
-  console.log(output, (await project.preview()).output);
   expect(output.match(/warning: .*/g)).toEqual([expect.stringContaining("grants administrator rights")]);
   expect(output).not.toMatch(/resourceLabel|\\"/);
 
   write("s3:GetObject", ["Operators"], "-renamed");
   expect(await review("--fail-on", "gain")).toMatchObject({ code: 0, stdout: "## No change of access\n" });
+
+  // The program is as it was deployed, and its refresh would bring back an administrator who was removed by hand.
+  write("s3:GetObject", ["Operators"]);
+  center.unassign("Admin", production, groups[1]!);
+  expect(await review("--fail-on", "admin")).toMatchObject({
+    code: 2,
+    stdout: expect.stringContaining("Operators` gains **admin"),
+  });
   expect(aws.writes()).toEqual([]);
 });
 
@@ -107,7 +114,6 @@ test("it shows deletes and replacements, hides secrets, and fails with the previ
 
   program(sets("New") + service("api", 1));
   const { stdout, output } = await review().ok();
-  console.log(output);
   const [danger, rest] = stdout.split("### Gains");
   expect(danger).toMatch(/`Team`: `loses the permissions boundary .*`group Developers` in `payments-prod/);
   expect(danger).toContain("deletes permission set `Old`, and with it **the role** in `payments-prod");

@@ -232,3 +232,26 @@ test("a preview names a value set by hand that a change of the program overwrite
   center.editSet("Team", { sessionDuration: "PT12H" });
   expect((await warned())[0]!.text).toContain('sessionDuration goes from "PT12H" to "PT2H"');
 });
+
+test("an inline policy that was changed by hand is told by what it allows", async () => {
+  const { stack, center } = await start();
+  const program = { set: declare.set({ inlinePolicy: allow("s3:*") }) };
+  await stack.deploy(program);
+  center.editSet("Team", { inlinePolicy: allow("*") });
+  const { warnings } = await stack.preview(program, { refresh: true });
+  expect(warnings).toContain("inlinePolicy allows * on *");
+  expect(warnings).not.toContain("Statement");
+});
+
+test("a plain gain is no warning, and is the message that the resource's row keeps", async () => {
+  const { stack, base } = await start();
+  await stack.deploy(base);
+  const { notices } = await stack.preview({
+    ...base,
+    set: declare.set({ managedPolicyArns: [BILLING], tags: { a: "b" } }),
+  });
+  expect(notices).toMatchObject([
+    { severity: "info", text: 'Will set tags (permission set "Team")' },
+    { severity: "info", text: expect.stringMatching(/^Permission set "Team" gets wider/) },
+  ]);
+});

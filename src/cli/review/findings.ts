@@ -89,7 +89,7 @@ function policyChanges(set: NetChange): Draft[] {
         ? "Nobody has it."
         : all.principals.length > 0
           ? `That reaches ${listed(all.principals)} in ${places(all)}${outside}.`
-          : "Whom that reaches could not be read.";
+          : "Whom that reaches is not known.";
     return {
       ...grade,
       permissionSets: [set.name],

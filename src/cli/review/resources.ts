@@ -56,8 +56,9 @@ export function openQuestions({ steps, records }: Preview, deleted: Deleted[]): 
     ];
   });
   const hidden = deleted.filter(isHidden).map((each) => {
-    const summary = `What the delete of ${nameOf(each.urn)} takes away, which is secret.`;
-    return each.kind.includes("AccountAssignment") ? finding("loss", summary) : open(summary);
+    const summary = `What the delete of ${nameOf(each.urn)} takes away, which is secret`;
+    const onlyRevokes = each.kind.includes("AccountAssignment");
+    return onlyRevokes ? finding("unknown", `${summary} and may include a role.`) : open(`${summary}.`);
   });
   const theirs = writes.filter((step) => !kindOf(step) && !typeOf(step).startsWith("pulumi:"));
   const stock = theirs.filter((step) => STOCK_ACCESS.test(typeOf(step))).map(({ urn }) => logicalName(urn));
@@ -73,7 +74,7 @@ export function openQuestions({ steps, records }: Preview, deleted: Deleted[]): 
 }
 
 function isOpen({ isPlanned, unknown, change }: PlanRecord): boolean {
-  return !isPlanned || !change || unknown.some((name) => name !== "maxRemovals");
+  return !isPlanned || !change || unknown.length > 0;
 }
 
 function finding(section: Section, summary: string): Finding {
