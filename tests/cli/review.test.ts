@@ -246,7 +246,7 @@ test("a service that is replaced or deleted is a danger, unless another resource
   const danger = async (program: Program) => linesUnder("Danger", (await reviewed(program)).text);
   expect(await danger(web({ ...args, name: "site" }))).toEqual([expect.stringContaining("is **replaced**")]);
   expect(await danger({ site: web({ ...args, adoptExisting: true }).web })).toEqual([]);
-  const rollout = resource("ecs:Rollout", { cluster: args.cluster, service: "web", taskDefinition: v2 });
+  const rollout = resource("ecs:Rollout", { service: stack.outputs("web").arn, taskDefinition: v2 });
   expect(await danger({ rollout })).toEqual([expect.stringContaining("is **deleted**")]);
   const { text, failsOn } = await reviewed(web({ ...args, taskDefinition: v2 }));
   expect([text, failsOn]).toEqual([expect.stringMatching(/^## No change of access\n\n### Deployments\n\n.*web:2/), ""]);
