@@ -7,7 +7,6 @@ import type { Predecessor } from "../../reconcile/resource";
 import type { Inputs, Meta, Outputs } from "../format";
 import type { NewSet } from "../../ssoadmin/model/declarations";
 import type { Peers } from "../peers";
-import type { ReferenceHistory } from "./history";
 import { SetSecrets } from "./messages/set-secrets";
 import type { Args } from "./resource-types";
 import type { Log } from "../engine-internals/engine-log";
@@ -39,7 +38,7 @@ export interface Notes {
   replaced?: string[];
   replacedInState?: string[];
   peers?: Peers;
-  references?: ReferenceHistory;
+  references?: Meta["references"];
   policies?: Meta["policies"];
   /** The ID of the object that a delete under this URN has ended with in this run. */
   deleted?: string;

@@ -10,8 +10,7 @@ import {
   type PolicyKind,
 } from "../model/policy-kinds";
 import { parseEntry, recordOf } from "../model/policy-record";
-import { exclusivePart, policiesGoal } from "../policies/goal";
-import type { Part, PoliciesGoal } from "../policies/plan";
+import { exclusivePart, policiesGoal, type Part, type PoliciesGoal } from "../policies/goal";
 
 /*
  * The policies that a `PermissionSet` has as arguments. One that is given is owned outright. One that was never given

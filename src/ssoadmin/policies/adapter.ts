@@ -1,8 +1,9 @@
 import type { AwsGoal, AwsResource } from "../../aws/resource";
 import type { OnSet } from "../model/arns";
 import { missingSet } from "../model/set";
+import type { PoliciesGoal } from "./goal";
 import { observePolicies } from "./observe";
-import { planPolicies, type PoliciesGoal } from "./plan";
+import { planPolicies } from "./plan";
 import { runPolicies } from "./run";
 import { recordPolicies, type PoliciesTypes } from "./state";
 

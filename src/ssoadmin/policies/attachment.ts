@@ -12,9 +12,9 @@ import { belongsToSet } from "../on-set";
 import { coordinatorOf } from "../provisioning/coordinator";
 import { mayHaveFailedSince } from "../provisioning/failed-requests";
 import { storing } from "../provisioning/plan";
-import { policiesGoal } from "./goal";
+import { policiesGoal, type Part, type PoliciesGoal } from "./goal";
 import { observePolicies } from "./observe";
-import { planPolicies, type Part, type PoliciesGoal, type SeenPolicies } from "./plan";
+import { planPolicies, type SeenPolicies } from "./plan";
 import { runPolicies } from "./run";
 import { provisioningOutputs, recordPolicies, type PoliciesState, type PoliciesTypes } from "./state";
 

@@ -1,5 +1,33 @@
 import type { AwsGoal } from "../../aws/resource";
-import type { Part, PoliciesGoal } from "./plan";
+import type { PolicyKind } from "../model/policy-kinds";
+import type { ProvisioningGoal } from "../provisioning/plan";
+
+export interface PoliciesGoal extends ProvisioningGoal {
+  isCreate: boolean;
+  /** At most one for each kind. */
+  parts: Part[];
+}
+
+/** What a resource has to do with one kind of policy. */
+export interface Part {
+  kind: PolicyKind<unknown>;
+  wanted: unknown[];
+  /** What state says that it has, unless it is taking the kind over. This stands in for a read that was not made. */
+  recorded?: unknown[];
+  /** Keys of policies that it had and no longer wants. */
+  dropped: string[];
+  /** The set is to have no others of the kind. */
+  isExclusive: boolean;
+  /**
+   * - `keep`: write nothing.
+   * - `change`: write what the program has changed. What else differs was changed by hand, and waits for a refresh.
+   * - `enforce`: write all that differs.
+   */
+  action: "keep" | "change" | "enforce";
+  /** Finding a wanted policy attached already means that it is someone else's. */
+  isClaiming?: boolean;
+  isSecret: boolean;
+}
 
 /** The planner's goal for a resource that has these parts. */
 export function policiesGoal(

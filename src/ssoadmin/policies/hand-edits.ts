@@ -7,7 +7,7 @@ import { customer, POLICY_KINDS, type LivePolicies, type PolicyKind } from "../m
 import { entryOf, parseEntry, recordOf, unknownEntry, type PolicyRecord } from "../model/policy-record";
 import type { SetFacts } from "../model/set";
 import { targeting } from "../model/targeting";
-import type { Part } from "./plan";
+import type { Part } from "./goal";
 
 /* What a set would carry into an account that neither the program nor the stack's record of its policies accounts for. */
 

@@ -10,7 +10,8 @@ import { mayHaveFailedSince } from "../provisioning/failed-requests";
 import { observeAccounts, readCarried, readPolicies } from "../provisioning/observe";
 import { checkPolicies } from "../provisioning/policy-check";
 import { describeReach } from "../provisioning/reach";
-import type { Part, PoliciesGoal, SeenPolicies } from "./plan";
+import type { Part, PoliciesGoal } from "./goal";
+import type { SeenPolicies } from "./plan";
 import type { PoliciesState } from "./state";
 
 /** `undefined` if AWS says that the set is gone. */

@@ -13,44 +13,12 @@ import {
 import type { BrokenReference } from "../model/references";
 import { withoutLimit, type SetFacts } from "../model/set";
 import { assignmentsHint } from "../model/targeting";
-import {
-  leaveHealing,
-  planProvisioning,
-  type ProvisioningGoal,
-  type ProvisioningStep,
-  type SeenAccounts,
-} from "../provisioning/plan";
+import { leaveHealing, planProvisioning, type ProvisioningStep, type SeenAccounts } from "../provisioning/plan";
 import type { ProvisioningState } from "../provisioning/state";
+import type { Part, PoliciesGoal } from "./goal";
 import { handEdits, stopOver, type HandEdit } from "./hand-edits";
 
 /* The one planner for a set's policies. The set's arguments, an attachment and an exclusive list differ only in their goals. */
-
-export interface PoliciesGoal extends ProvisioningGoal {
-  isCreate: boolean;
-  /** At most one for each kind. */
-  parts: Part[];
-}
-
-/** What a resource has to do with one kind of policy. */
-export interface Part {
-  kind: PolicyKind<unknown>;
-  wanted: unknown[];
-  /** What state says that it has, unless it is taking the kind over. This stands in for a read that was not made. */
-  recorded?: unknown[];
-  /** Keys of policies that it had and no longer wants. */
-  dropped: string[];
-  /** The set is to have no others of the kind. */
-  isExclusive: boolean;
-  /**
-   * - `keep`: write nothing.
-   * - `change`: write what the program has changed. What else differs was changed by hand, and waits for a refresh.
-   * - `enforce`: write all that differs.
-   */
-  action: "keep" | "change" | "enforce";
-  /** Finding a wanted policy attached already means that it is someone else's. */
-  isClaiming?: boolean;
-  isSecret: boolean;
-}
 
 export interface SeenPolicies extends SeenAccounts {
   /** The kinds that were read. */

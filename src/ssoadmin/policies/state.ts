@@ -10,7 +10,8 @@ import {
   type ProvisioningProgress,
   type ProvisioningState,
 } from "../provisioning/state";
-import type { PoliciesGoal, PoliciesStep, SeenPolicies } from "./plan";
+import type { PoliciesGoal } from "./goal";
+import type { PoliciesStep, SeenPolicies } from "./plan";
 
 export interface PoliciesState extends ProvisioningState {
   progress?: ProvisioningProgress & {
