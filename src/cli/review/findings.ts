@@ -43,7 +43,7 @@ function gains(set: NetChange): Draft[] {
   const admin = adminOf(set.policies);
   const section = admin === "yes" ? "danger" : "gain";
   const what = admin === "yes" ? "**administrator rights** through " : "";
-  const contents = set.fate === "created" ? set.effects.map(({ says }) => says).join("; ") || "has no policy" : "";
+  const contents = set.fate === "created" ? set.effects.map(({ says }) => says).join("; ") : "";
   const remark = contents ? ` It is new, and ${code(contents)}.` : admin === "maybe" ? ` ${unread(set.policies)}` : "";
   const awaited = set.awaited.map(({ who, accountIds }) => ({ who: `${who} (not there yet)`, accountIds }));
   return byAccounts(set, [...grantsOf(set, set.gained), ...awaited]).map((whom) => ({
