@@ -65,11 +65,11 @@ async function isOnlySlow(aws: Aws, target: Target, watch: Watch, service: Servi
   if (isClosed || verdict?.kind === "blocked" || verdict?.isStuck) return false;
   if (stage?.pause || isHealthy) return true;
   if (fullSince === undefined) return false;
-  if (shiftsTraffic(service)) return stage?.name === undefined;
-  const health = await readHealth(aws, target, service, oursIn(watch, service)!).catch(() => undefined);
-  if (health === "unhealthy" || health === "starting") return false;
   // Where tasks have failed before, those that run now have to last.
-  return health === "healthy" || !isStuck || now - fullSince >= LAG.uncheckedTask;
+  const seemsWell = !isStuck || now - fullSince >= LAG.uncheckedTask;
+  if (shiftsTraffic(service)) return stage?.name === undefined && seemsWell;
+  const health = await readHealth(aws, target, service, oursIn(watch, service)!).catch(() => undefined);
+  return health === "healthy" || (seemsWell && health !== "unhealthy" && health !== "starting");
 }
 
 function lastGood(deployments: Deployment[]): Deployment | undefined {

@@ -71,8 +71,8 @@ export function keepsScaledCount({ args }: Goal, { service, scaling }: Seen): bo
 export function unknownScaling(goal: Goal, seen: Seen): Note | undefined {
   if (seen.scaling !== "unknown" || !keepsScaledCount(goal, seen)) return undefined;
   return warning(
-    `The ${serviceLabel(goal.args)} keeps its desired count of ${seen.service!.desiredCount}, since it could not be ` +
-      "found out whether an autoscaler set it. That takes `application-autoscaling:DescribeScalableTargets`.",
+    `The ${serviceLabel(goal.args)} keeps its desired count of ${seen.service!.desiredCount}, since the look-up of ` +
+      "whether an autoscaler set it failed. Check that the caller has `application-autoscaling:DescribeScalableTargets`.",
   );
 }
 

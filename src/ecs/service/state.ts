@@ -87,13 +87,9 @@ function did(goal: Goal, state: State, result: Result<Step, Outcome>): State {
       if (!mayHaveLanded(result)) return state;
       const { reply } = outcome ?? {};
       const sent = withHistory(state, afterWrite(termsOf(goal), historyOf(state), { reply }));
-      return reply
-        ? withProgress({ ...sent, ...identityOf(reply) }, { isMarked: outcome?.isMarked })
-        : {
-            ...sent,
-            creating: true,
-            replacedCount: step.args.desiredCount === goal.args.desiredCount ? undefined : step.args.desiredCount,
-          };
+      if (reply) return withProgress({ ...sent, ...identityOf(reply) }, { isMarked: outcome?.isMarked });
+      const isInherited = step.args.desiredCount !== goal.args.desiredCount;
+      return { ...sent, creating: true, replacedCount: isInherited ? step.args.desiredCount : undefined };
     }
     case "delete":
       return withProgress(state, { isDeleted: outcome?.isDeleted, deletedCount: step.desiredCount });
