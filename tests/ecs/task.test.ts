@@ -361,6 +361,15 @@ describe.each(READINGS)("after an update that was killed, under the %s readings"
     expect([runs(), ecs.standaloneTasks()[2]!.hasStopped]).toEqual([3, true]);
   });
 
+  test("its success does not count once another task has run after it", async () => {
+    const { clock, stack, migrate, runs } = await killed();
+    await clock.sleep(120_000);
+    await stack.up(migrate({ triggers: [3] }, { timeouts: { update: 20_000 } }));
+    await clock.sleep(120_000);
+    await stack.deploy(migrate({ triggers: [2] }));
+    expect(runs()).toBe(4);
+  });
+
   test("a task that has failed since is named, and run again", async () => {
     const { clock, ecs, stack, migrate, runs } = await killed();
     ecs.stopTaskByHand(143);

@@ -139,7 +139,8 @@ function afterLook(goal: Goal, state: State, seen: Seen): State {
   const ended = launched && hasStopped(launched) ? launched : undefined;
   const irrelevant = [ended, ...listed.filter((task) => !isOwnAndRunning(goal, task))];
   const arns = irrelevant.flatMap((task) => task?.taskArn ?? []);
-  const later = listed.filter((task) => isOwn(goal, task) && Number(task.createdAt) > (state.createdAt ?? 0));
+  const ofEarlierRuns = ended && !isFollowing ? [...listed, ended] : listed;
+  const later = ofEarlierRuns.filter((task) => isOwn(goal, task) && Number(task.createdAt) > (state.createdAt ?? 0));
   const token = state.progress ? state.progress.token : tokenAfter(state);
   const next = withProgress(
     { ...state, isDue: true },
