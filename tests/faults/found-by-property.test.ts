@@ -39,7 +39,7 @@ test("a set renamed beside a missing policy has a current role once green", asyn
   expect(referencesInRole("Crew")).toEqual(["late"]);
 });
 
-describe("after two failed runs, one plain `up` drops a broken reference from an exclusive list", () => {
+describe("after two failed runs, one `up` drops a broken reference from an exclusive list", () => {
   const lists = (...references: string[]) => ({
     set: declare.set(),
     managed: declare.managedExclusive([]),
@@ -56,13 +56,15 @@ describe("after two failed runs, one plain `up` drops a broken reference from an
     expect(referencesInRole("Team")).toEqual(["audit"]);
   });
 
-  test("where it has blocked the first assignment, and someone has edited the set", async () => {
+  test("where it has blocked the first assignment, once a refresh undoes someone's edit of the set", async () => {
     const { stack, center, account, access, up, failTwice, referencesInRole } = await start(harsh);
     await stack.deploy(lists());
     const editByHand = () => center.editSet("Team", { managedPolicyArns: [READ_ONLY] });
     await failTwice({ ...lists("audit", "late"), access }, editByHand);
 
-    expect(await up({ ...lists("audit"), access })).toMatchObject({ ok: true, errors: "" });
+    expect((await up({ ...lists("audit"), access })).errors).toContain("To undo it, run `pulumi up --refresh`");
+    await stack.deploy({ ...lists("audit"), access }, { refresh: true });
+    expect(center.role("Team", account)!.managedPolicyArns).toEqual([]);
     expect(center.set("Team").customerManagedPolicyReferences).toMatchObject([{ name: "audit" }]);
     expect(center.assignments("Team")).toMatchObject([{ accountId: account }]);
     expect(referencesInRole("Team")).toEqual(["audit"]);

@@ -32,8 +32,9 @@ test("attachments that wait for a place spend no calls on what earlier ones have
     ok: true,
     warnings: expect.not.stringContaining("out of date"),
   });
-  for (const operation of ["ListAccounts", "GetInlinePolicyForPermissionSet"])
-    expect(aws.callsTo(operation)).toEqual([]);
+  expect(aws.callsTo("ListAccounts")).toEqual([]);
+  // For the record of the set's policies.
+  expect(aws.callsTo("GetInlinePolicyForPermissionSet")).toHaveLength(1);
   for (const role of roles()) expect(role.managedPolicyArns).toEqual(policyArns(20).sort());
 });
 

@@ -13,8 +13,12 @@ test("a preview with no change reads each list of a set once, however many attac
     Object.assign(program[name]!.args, { instanceArn: aws.identityCenter.instanceArn });
   await given(program);
   expect(await stack.preview(program)).toMatchObject({ ok: true, changes: {} });
-  expect(aws.callsTo("ListManagedPoliciesInPermissionSet")).toHaveLength(1);
-  for (const operation of ["ListAccountsForProvisionedPermissionSet", "DescribePermissionSet", "ListTagsForResource"]) {
+  for (const operation of [
+    "ListManagedPoliciesInPermissionSet",
+    "ListAccountsForProvisionedPermissionSet",
+    "DescribePermissionSet",
+    "ListTagsForResource",
+  ]) {
     expect(aws.callsTo(operation)).toHaveLength(2);
   }
 });

@@ -7,8 +7,8 @@ import type { Boundary, PolicyFields, PolicyKind, PolicyReference } from "../mod
 import { describeSet, FULL_PAGES, MAY_OMIT } from "./sets";
 
 export interface PolicyApi<Policy> {
-  /** `undefined`, or AWS's "not found", if the set itself is gone. */
-  list(aws: Aws, setArn: string): Promise<Listing<Policy> | undefined>;
+  /** `undefined`, or AWS's "not found", if the set itself is gone. `describe` may answer from a cache whether it is. */
+  list(aws: Aws, setArn: string, describe?: () => Promise<object | undefined>): Promise<Listing<Policy> | undefined>;
   put(aws: Aws, setArn: string, policy: Policy): Promise<unknown>;
   remove(aws: Aws, setArn: string, key: string): Promise<unknown>;
 }
@@ -68,10 +68,10 @@ const inline: PolicyApi<string> = {
 };
 
 const boundary: PolicyApi<Boundary> = {
-  async list(aws, set) {
+  async list(aws, set, describe = () => describeSet(aws, set)) {
     // AWS gives the same error for a set that has no boundary and for one that is gone.
     const answer = await aws.read("ssoadmin", "GetPermissionsBoundaryForPermissionSet", address(set)).catch(absent);
-    if (!answer) return (await describeSet(aws, set)) && [];
+    if (!answer) return (await describe()) && [];
     const { ManagedPolicyArn, CustomerManagedPolicyReference: reference } = answer.PermissionsBoundary ?? {};
     if (reference) return [{ customerManagedPolicyReference: fromAws(reference) }];
     if (ManagedPolicyArn) return [{ managedPolicyArn: ManagedPolicyArn }];

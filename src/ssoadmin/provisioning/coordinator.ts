@@ -96,6 +96,10 @@ export class Coordinator {
   /** `undefined` if the set is gone. */
   async policies<P>(aws: Aws, kind: PolicyKind<P>): Promise<Listing<P> | undefined> {
     await this.writes.afterEdits(aws);
-    return this.#activity.read(kind.field, aws.fresh, () => policyApi(kind).list(aws, this.arn).catch(absent));
+    return this.#activity.read(kind.field, aws.fresh, () =>
+      policyApi(kind)
+        .list(aws, this.arn, () => this.describe(aws))
+        .catch(absent),
+    );
   }
 }
