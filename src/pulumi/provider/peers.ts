@@ -1,6 +1,7 @@
 import type { Connection } from "../../aws/client/cloud";
 import { ConflictError } from "../../reconcile/declarations";
-import { unresolvedDeclarations } from "../../ssoadmin/model/declarations";
+import { scopes, theNewSet, unresolvedDeclarations } from "../../ssoadmin/model/declarations";
+import { recordDeclaration } from "../../ssoadmin/model/policy-record";
 import { holdsUnknown } from "../engine-internals/protocol";
 import type { Inputs, Kind } from "../format";
 import type { Peer, Peers } from "../peers";
@@ -10,15 +11,20 @@ import { adoptionOf } from "./messages/differences";
 import { Request, titleOf, type Details } from "./request";
 import type { Run } from "./run";
 
-/** Tells the run what the resource's peers declare, and which policy references have left the program. */
+/** Tells the run what the resource's peers declare, and what the history in its checked inputs says. */
 export async function declarePeers(request: Request, connection: Connection, setArn: unknown): Promise<void> {
   if (typeof setArn !== "string") return;
   const { run, urn } = request;
-  const { peers, references } = run.notesOn(urn);
-  if (references) {
+  const { peers, references, policies } = run.notesOn(urn);
+  const history = [
+    ...formerReferences(setArn, references),
+    ...(policies ? [recordDeclaration(setArn, policies)] : []),
+    ...(peers?.assigners ?? []).map((key) => ({ scope: scopes.assigners(setArn), key })),
+  ];
+  if (history.length > 0) {
     const id = `history of ${urn}`;
     run.declarations.announce(id, { name: id, title: id });
-    run.declarations.declare(id, formerReferences(setArn, references));
+    run.declarations.declare(id, history);
   }
   // An earlier resource may have told of the same peer before its arguments were known.
   const declared = peers?.others.map((peer) =>
@@ -38,8 +44,29 @@ export async function declarePeersOfNew(request: Request, connection: Connection
   const found = await request.lifecycle(connection, create).toAdopt(adoptionOf(request, replaced));
   const arn = (found?.arn as string | undefined) ?? `"${meta.name}"`;
   if (found) run.adoptedSets.set(peers.self, arn);
+  else run.newSets.set(peers.self, { arn, name: nameOfSet(request, request.inputs) });
   await request.lifecycle(connection, { args, state: { arn } }).declare();
   await declarePeers(request, connection, arn);
+}
+
+/** Tells a resource whose set has yet to be made which one that is, since only the program's grouping says so. */
+export function declareNewSet(request: Request, connection: Connection): void {
+  const { run, urn } = request;
+  const set = run.newSets.get(setAmong(run.notesOn(urn).peers) ?? "");
+  if (!set) return;
+  const id = `new set of ${urn}`;
+  run.declarations.announce(id, { name: id, title: id });
+  run.declarations.declare(id, [{ ...theNewSet(request.setting(connection).marker), value: set }]);
+}
+
+/** The ID of the peer that is the set itself. */
+export function setAmong(peers: Peers | undefined): string | undefined {
+  return peers?.others.find(({ kind }) => kind === "ssoadmin:PermissionSet")?.id;
+}
+
+/** For people to read. The logical name stands for one that has yet to be generated. */
+export function nameOfSet({ meta, secret }: Request, { name }: Record<string, unknown>): string {
+  return secret.has("name") ? "[secret]" : typeof name === "string" && !holdsUnknown(name) ? name : meta.name;
 }
 
 /** For a resource of which a preview does not know every argument. */

@@ -15,6 +15,8 @@ import type { Drift, Goal, Labels, Seen, Targets } from "./types";
 /** `+` is a gain, `-` a loss, and `=` stays as it is. */
 export type Sign = "+" | "-" | "=";
 
+const ADMIN = ", which grants administrator rights";
+
 export function lineOf(labels: Labels, sign: Sign, assignment: Assignment): Required<Line> {
   return { shows: `${sign} ${labels.principal(assignment)}`, where: labels.account(assignment.accountId) };
 }
@@ -34,11 +36,13 @@ export function counted({ set }: Labels, assignments: Assignment[]): string {
   return `${count(assignments.length, "assignment")} of ${set}`;
 }
 
-export function accessHeading(labels: Labels, add: Assignment[], remove: Assignment[]): Note {
+export function accessHeading(labels: Labels, add: Assignment[], remove: Assignment[], isAdmin = false): Note {
   const totals = Object.entries({ add, remove }).flatMap(([verb, { length }]) =>
     length ? `${count(length, "assignment")} to ${verb}` : [],
   );
-  return { kind: remove.length > 0 ? "warning" : "info", summary: `${totals.join(" and ")} for ${labels.set}:` };
+  const grantsAdmin = isAdmin && add.length > 0;
+  const summary = `${totals.join(" and ")} for ${labels.set}${grantsAdmin ? ADMIN : ""}:`;
+  return { kind: remove.length > 0 || grantsAdmin ? "warning" : "info", summary };
 }
 
 export function roleNotes(labels: Labels, { lost, unchecked }: Roles): Note[] {
@@ -175,6 +179,11 @@ export function remarksOn({ args, unknown }: Goal, seen: Seen, difference: Diffe
           ? `Depending on what is not known yet, it may also remove ${what}`
           : `Once every name is found, \`pulumi up\` may remove ${what}`,
       mayPassLimit ? "If that comes to more than `maxRemovals`, `pulumi up` stops before it changes any." : "",
+    ),
+    about(
+      targets.awaited ?? [],
+      "+",
+      (what) => `Once the directory has the principal, it adds ${what}${seen.isAdmin ? ADMIN : ""}`,
     ),
     !!args.exclusive &&
       unknown.has("permissionSetArn") &&
