@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { projects } from "../support/engine";
 
 const start = projects();
@@ -50,7 +51,7 @@ test("grants preview by name beside an unknown, and an account that moves betwee
   await project.preview("--expect-no-changes").ok();
 
   program(set);
-  expect((await project.preview("--diff").ok()).output).toContain(
+  expect((await project.preview("--diff", "--save-plan", plan).ok()).output).toContain(
     `the assignment of group Auditors (${auditors}) to permission set \\"Team\\" in lake (${lake})`,
   );
   expect((await project.up().ok()).output).toContain(`- group Analysts (${analysts}) in lake`);
@@ -75,10 +76,12 @@ test("secrets: a set's name stays out of state and output, and a preview does no
 
   declare(accountIds.slice(1));
   const outputs = [(await project.up().ok()).output, readFileSync(project.stateFile, "utf8")];
-  expect((await project.preview("--expect-no-changes").ok()).output).toContain("known in 1");
+  const plan = join(project.dir, "plan.json");
+  expect((await project.preview("--expect-no-changes", "--save-plan", plan).ok()).output).toContain("known in 1");
+  await project.up("--plan", plan).ok();
   declare(accountIds);
   const { output } = await project.preview("--diff").ok();
   expect(output).not.toContain("known in");
-  outputs.push(output, (await project.destroy().ok()).output);
+  outputs.push(output, (await project.up("--plan", plan).ok()).output, (await project.destroy().ok()).output);
   expect(outputs.join().match(/.*HushTeam.*/g)).toBeNull();
 });
