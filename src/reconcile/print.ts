@@ -16,7 +16,8 @@ export interface Line {
 
 /** Shows one operation's plans to the user. Steps that a later plan repeats are not shown again. */
 export class Printer {
-  private readonly shown = new Set<string>();
+  /** The accounts of each line. */
+  private readonly shown = new Map<string, Set<string | undefined>>();
 
   constructor(private readonly report: Reporter) {}
 
@@ -42,9 +43,9 @@ export class Printer {
   private printSteps(heading: Note | undefined, steps: Planned<unknown>[]): void {
     if (!heading) return;
     const lines = linesOf(steps);
-    const before = this.shown.size;
-    for (const { shows, where } of lines) this.shown.add(`${shows} ${where}`);
-    if (this.shown.size > before) this.say({ ...heading, summary: heading.summary + indented(listLines(lines)) });
+    if (lines.every(({ shows, where }) => this.shown.get(shows)?.has(where))) return;
+    for (const { shows, where } of lines) ensure(this.shown, shows, () => new Set()).add(where);
+    this.say({ ...heading, summary: heading.summary + indented(listLines(lines)) });
   }
 
   private say({ kind, summary }: Note): void {

@@ -80,7 +80,7 @@ test("secrets: a set's name stays out of state and output, and a preview does no
   expect((await project.preview("--expect-no-changes", "--save-plan", plan).ok()).output).toContain("known in 1");
   await project.up("--plan", plan).ok();
   declare(accountIds);
-  const { output } = await project.preview("--diff").ok();
+  const { output } = await project.preview("--diff", "--save-plan", plan).ok();
   expect(output).not.toContain("known in");
   outputs.push(output, (await project.up("--plan", plan).ok()).output, (await project.destroy().ok()).output);
   expect(outputs.join().match(/.*HushTeam.*/g)).toBeNull();

@@ -22,7 +22,7 @@ test("a long list is stored once, in format 2, and a short one in format 1 again
   const { stack, accountIds, program, grant, assigned, accounts } = await arrange();
   expect(stack.outputs("access")).toMatchObject({ assignments: grant(accountIds.join(" ")), __state: { version: 2 } });
   expect(stack.outputs("access").accountIds).toBe(accountIds.join(" "));
-  expect(stack.outputs("access").__state.kept).toEqual({});
+  expect(stack.outputs("access").__state.kept).toEqual({ assignedAt: expect.any(Number) });
   expect(stack.outputs("set").__state.version).toBe(1);
   expect((await stack.up(program(accountIds), { refresh: true })).changes).toEqual({});
 
