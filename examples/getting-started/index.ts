@@ -25,6 +25,20 @@ if (policyName) {
   });
 }
 
+// A change that deserves a second look, which `pulumi-aws-converge review` puts first.
+const adminGroup = config.get("adminGroup");
+if (adminGroup) {
+  const admin = new ssoadmin.PermissionSet("admin", {
+    name: "Admin",
+    managedPolicyArns: ["arn:aws:iam::aws:policy/AdministratorAccess"],
+  });
+  new ssoadmin.AccountAssignments("admin", {
+    permissionSetArn: admin.arn,
+    principals: [{ type: "GROUP", name: adminGroup }],
+    accountNames: ["payments-prod"],
+  });
+}
+
 const role = new aws.iam.Role("web", {
   assumeRolePolicy: aws.iam.assumeRolePolicyForPrincipal({ Service: "ecs.amazonaws.com" }),
 });
@@ -40,6 +54,7 @@ const web = new ecs.Service(
     cluster: config.require("cluster"),
     taskDefinition: config.require("taskDefinition"),
     desiredCount: 2,
+    deploymentCircuitBreaker: { enable: true, rollback: true },
     iamRole: role.arn,
     loadBalancers: [{ targetGroupArn: config.require("targetGroupArn"), containerName: "app", containerPort: 80 }],
   },

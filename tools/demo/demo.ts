@@ -1,5 +1,5 @@
-import { deepEqual, equal, match, ok } from "node:assert/strict";
-import { join } from "node:path";
+import { deepEqual, equal, match, notEqual, ok } from "node:assert/strict";
+import { delimiter, dirname, join } from "node:path";
 import { startCommand } from "../engine/command.js";
 import { Project } from "../engine/index.js";
 import { checkout } from "../engine/launchers.js";
@@ -8,97 +8,131 @@ import { Simulator } from "../simulator/index.js";
 const ROLE_DELAY_MS = 5000;
 const ACCOUNTS = { "payments-dev": "111122223333", "payments-prod": "444455556666", "search-prod": "777788889999" };
 
+const SUMMARY = `
+What you saw
+  1. A service waited for an IAM role that was seconds old.
+  2. An account that missed a change failed the run, and one more \`up\` healed it.
+  3. A review put the dangerous change first, and could fail the pipeline for it.
+  4. A deploy that ECS rolled back was red, with its cause.
+
+Where to go next
+  examples/getting-started/index.ts          the program that just ran
+  docs/getting-started-identity-center.md    your first permission set
+  docs/getting-started-ecs.md                your first service
+  docs/trying-on-aws.md                      a careful first try on a real account
+`;
+
 /** Runs the root Pulumi.yaml with the real CLI against the simulator. It throws if anything is not as it tells. */
 export async function demo(print: (text: string) => void): Promise<void> {
   const aws = await Simulator.start();
   const { identityCenter, organization, directory, ecs } = aws;
   const accountIds = Object.entries(ACCOUNTS).map(([name, id]) => organization.addAccount({ id, name }));
-  const auditors = directory.addGroup("Auditors");
-  directory.addMembers(auditors, directory.addUser("ada@example.com"));
-  const lacking = accountIds[2]!;
+  const lacking = ACCOUNTS["search-prod"];
   organization.createPolicy(accountIds.slice(0, 2), "audit-read");
+  directory.addGroup("Contractors");
   const roleArn = ecs.addRole("web", { usableAfterMs: ROLE_DELAY_MS, from: "first use" });
+  const good = ecs.addTaskDefinition("web");
 
   const project = await Project.create(aws, {
     example: "examples/getting-started",
-    onOutput: print,
     // Checking the types of @pulumi/aws would add seconds to each command.
     env: { PULUMI_NODEJS_TRANSPILE_ONLY: "true" },
     config: {
       "getting-started:accountIds": accountIds,
-      "getting-started:groupId": auditors,
+      "getting-started:groupId": directory.addGroup("Auditors"),
       "getting-started:cluster": ecs.addCluster("main"),
-      "getting-started:taskDefinition": ecs.addTaskDefinition("web"),
+      "getting-started:taskDefinition": good,
       "getting-started:targetGroupArn": ecs.addTargetGroup("web"),
     },
   });
   project.upstream({ resources: { web: { outputs: { name: "web", arn: roleArn } } } });
+  const inCheckout = ["--cwd", checkout, "--config-file", join(project.dir, `Pulumi.${project.stack}.yaml`)];
 
-  const tell = (text: string): void => print(`\n\n━━ ${text}\n`);
-  function pulumi(command: "up" | "refresh" | "preview", ...flags: string[]) {
-    print(`\n$ pulumi ${[command, ...flags].join(" ")}\n`);
-    const configFile = join(project.dir, `Pulumi.${project.stack}.yaml`);
-    return project[command](...flags, "--cwd", checkout, "--config-file", configFile);
+  const tell = (text: string): void => print(`\n━━ ${text}\n`);
+
+  /** Shows the first status line that matches, the messages about our resources, and how the run ended. */
+  async function up(status?: RegExp) {
+    print("\n$ pulumi up\n");
+    const result = await project.up(...inCheckout);
+    const waiting = status?.exec(result.output)?.[0];
+    print(
+      [
+        ...(waiting ? [`  ${waiting}`] : []),
+        ...messagesIn(result.output),
+        result.code === 0 ? "  ✔ green" : "  ✘ red",
+        "",
+      ].join("\n"),
+    );
+    return result;
   }
 
-  function converge(...args: string[]) {
-    print(`\n$ npx pulumi-aws-converge ${args.join(" ")}\n`);
-    const env = { ...project.env, AWS_ENDPOINT_URL: aws.url, AWS_REGION: aws.region };
-    const options = { cwd: project.home, env, deadlineMs: 120_000, onOutput: print };
-    return startCommand(process.execPath, [join(checkout, "dist/cli/bin.js"), ...args], options);
+  function converge(args: string[], ...passedOn: string[]) {
+    print(`\n$ npx --no pulumi-aws-converge ${args.join(" ")}\n`);
+    const PATH = [dirname(project.engine), project.env.PATH].join(delimiter);
+    const env = { ...project.env, PATH, AWS_ENDPOINT_URL: aws.url, AWS_REGION: aws.region };
+    const command = [join(checkout, "dist/cli/bin.js"), ...args, ...passedOn];
+    return startCommand(process.execPath, command, { cwd: project.dir, env, deadlineMs: 120_000 });
   }
 
   try {
+    print("The real Pulumi CLI, against a simulated AWS. Its progress rows are left out.\n");
     tell(
       `1. A new stack. IAM takes ${ROLE_DELAY_MS / 1000} s to spread the service's role, and the service waits for it.`,
     );
-    match((await pulumi("up").ok()).output, /waiting for .*role.* left\)/);
+    const waiting = /waiting for .*role.* left\)/;
+    const first = await up(waiting);
+    deepEqual([first.code, waiting.test(first.output)], [0, true]);
     const refusals = aws.callsTo("CreateService").filter(({ error }) => error).length;
+    const running = (): string[] => ecs.running(ecs.services()[0]!.serviceArn);
     ok(refusals > 0);
-    equal(ecs.running(ecs.services()[0]!.serviceArn).length, 2);
+    deepEqual(running(), [good, good]);
     print(`\nThe simulator: ECS refused the role ${refusals} times, and now runs 2 tasks.\n`);
 
-    tell(`2. The program attaches the policy "audit-read", which account ${lacking} lacks. Provisioning fails.`);
+    tell('2. The program attaches the policy "audit-read", which search-prod lacks.');
     project.setConfig({ "getting-started:policyName": "audit-read" });
-    ok((await pulumi("up")).code !== 0);
+    notEqual((await up()).code, 0);
     deepEqual(identityCenter.staleAccounts("Auditors"), [lacking]);
 
-    tell("3. The command shows it too, with no Pulumi project.");
-    const stale = await converge("stale");
-    equal(stale.code, 2);
-    match(stale.stdout, new RegExp(`^Auditors .* search-prod +${lacking}\\n[^]*Not supported policy`, "m"));
-
     tell(
-      `4. Someone creates the policy in ${lacking}. That account's role is still out of date, and a refresh shows it.`,
+      "2, continued. Someone creates the policy there. The account still has its old role, until one plain `up` heals it.",
     );
     organization.createPolicy(lacking, "audit-read");
-    match((await pulumi("refresh").ok()).output, new RegExp(`out of date in 1 account: .*${lacking}`));
-
-    tell("5. One plain `up` heals it.");
     aws.clearCalls();
-    await pulumi("up").ok();
+    equal((await up()).code, 0);
     const writes = aws.writes().map(({ operation }) => operation);
-    deepEqual(writes, ["ProvisionPermissionSet"]);
-    deepEqual(identityCenter.staleAccounts("Auditors"), []);
+    deepEqual([writes, identityCenter.staleAccounts("Auditors")], [["ProvisionPermissionSet"], []]);
     print(`\nThe simulator: the only write was ${writes}, and all 3 accounts have the policy.\n`);
 
-    tell("6. Nothing is left to do.");
-    await pulumi("preview", "--expect-no-changes").ok();
-
-    tell("7. Someone grants access in the console. Who can get into payments-prod now?");
-    identityCenter.createSet("Admin", { managedPolicyArns: ["arn:aws:iam::aws:policy/AdministratorAccess"] });
-    identityCenter.assign("Admin", ACCOUNTS["payments-prod"], directory.addUser("grace@example.com"));
+    tell("3. A pull request gives contractors a new permission set. What does that do to access?");
+    project.setConfig({ "getting-started:adminGroup": "Contractors" });
     aws.clearCalls();
-    const access = await converge("access", "--account", "payments-prod", "--users").ok();
-    match(access.stdout, / Admin .* grace@example.com .*\n.* Auditors .* ada@example.com .* Auditors\n$/);
+    const review = await converge(["review", "--fail-on", "admin"], "--", "--stack", project.stack, ...inCheckout);
+    print(`${review.stdout}  ✘ exit code ${review.code}, so the pipeline asks for a second approval\n`);
+    match(review.stdout, /Contractors.*payments-prod/);
+    deepEqual([review.code, aws.writes()], [2, []]);
 
-    tell("8. A program that adopts what was made by hand.");
-    match((await converge("import", "--permission-set", "Admin").ok()).stdout, /accountNames: \["payments-prod"\]/);
-    deepEqual(aws.writes(), []);
+    tell("4. That one is turned down. The next deploys an image that was never pushed, and ECS rolls it back.");
+    const bad = ecs.addTaskDefinition("web", { tasks: "missing image" });
+    project.setConfig({ "getting-started:adminGroup": undefined, "getting-started:taskDefinition": bad });
+    const deploy = await up();
+    notEqual(deploy.code, 0);
+    match(deploy.output, /rolled back to web:1[^]*CannotPullContainerError/);
+    deepEqual(running(), [good, good]);
+    print(`\nThe simulator: the service still runs 2 tasks of web:1.\n${SUMMARY}`);
   } finally {
     await project.cleanup();
     await aws.stop();
   }
+}
+
+/** The engine's closing diagnostics, without those of the stack itself. */
+function messagesIn(output: string): string[] {
+  const [, diagnostics = ""] = /^Diagnostics:\n([^]*?)^(?:Outputs|Resources):/m.exec(output) ?? [];
+  return diagnostics
+    .split(/^(?= {2}\S)/m)
+    .filter((section) => section.includes("aws-converge/"))
+    .flatMap((section) => section.replace("pulumi-nodejs:dynamic/aws-converge/", "").split("\n"))
+    .filter((line) => line.trim() !== "");
 }
 
 if (require.main === module) {
