@@ -1,3 +1,4 @@
+import { LAG } from "../../src/reconcile/time/lag";
 import { SetActivity } from "../../src/ssoadmin/provisioning/set-activity";
 import { declare, READ_ONLY } from "../ssoadmin/fixture";
 import { outputOf, resource } from "../../tools/model/world";
@@ -63,6 +64,7 @@ describe("a refresh of a group's single assignments", () => {
     await world.given({ set: declare.set(), ...singleAssignments(world.group, accountIds) });
     const lost = accountIds[12]!;
     world.center.unassign("Team", lost, world.group);
+    await world.clock.sleep(LAG.newAssignment);
     const expectLossFound = async () =>
       expect(await world.stack.refresh()).toEqual(
         expect.objectContaining({ ok: true, changes: { [`access${lost}`]: "delete" } }),
