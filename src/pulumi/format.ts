@@ -90,7 +90,7 @@ export interface Inputs {
   __aws: ProviderSettings;
   region?: string;
   /** Added by `check`: see `resolvedInputs`. */
-  resolvedTo?: { accounts: string; principals: string };
+  __resolvedTo?: { accounts: string; principals: string };
 }
 
 export interface State {

@@ -21,6 +21,8 @@ export interface PlanRecord {
   /** For a resource of Identity Center. The set is surveyed where the resource changes it. */
   change?: SetChange;
   survey?: Survey;
+  /** Some of what it would find in AWS was not read, such as a set that it adopts. */
+  isCutShort?: boolean;
   /** For one of ECS. */
   deployment?: { kind: Kind; account?: string; region?: string; label: string; steps: string[] };
 }

@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Cloud } from "../../src/aws/client/cloud";
 import { review, type ReviewOptions } from "../../src/cli/review";
+import { prose } from "../../src/cli/review/markdown";
 import { recordsIn, type EngineStep } from "../../src/cli/review/preview";
 import { REVIEW_FILE } from "../../src/pulumi/review-format";
 import { ForeignOutput } from "../../tools/model/program";
@@ -61,7 +62,7 @@ test("a new policy reaches the same run's grants, and those made elsewhere", asy
   });
   expect(linesUnder("Danger", text)).toEqual([
     `- \`group Contractors\` gains **administrator rights** through permission set \`Team\` in ${named(accounts[1])}.`,
-    `- **Administrator rights** through permission set \`Team\`: \`gets the managed policy ${ADMIN}\`. ` +
+    `- **Administrator rights** through permission set \`Team\`: it gets the managed policy \`${ADMIN}\`. ` +
       `That reaches \`group Contractors\`, \`group Developers\`, \`user ada\` in ${named(...accounts)}.`,
   ]);
   expect(json.findings[0]).toMatchObject({ admin: "yes", permissionSets: ["Team"], principals: ["group Contractors"] });
@@ -76,7 +77,7 @@ test("a new set is joined with its attachments and assignments, and named in the
     who: access("Developers"),
   });
   expect(text).toMatch(
-    /### Danger\n\n- `group Developers` gains \*\*administrator rights.* `Team` .*`allows \* on \*`\.\n$/,
+    /### Danger\n\n- `group Developers` gains \*\*administrator rights.* `Team` .* It is new, and allows `\*` on `\*`\.\n$/,
   );
   const heading = '3 assignments to add for the new permission set "Team", which grants administrator rights:';
   expect(notices).toMatchObject([{ severity: "warning", text: expect.stringContaining(heading) }]);
@@ -98,6 +99,39 @@ test("a replaced set loses its roles, and its successor is granted anew", async 
   ]);
   expect(linesUnder("Losses", text)).toEqual([expect.stringContaining("Developers` loses permission set `Team`")]);
   expect(failsOn).toBe("gain");
+});
+
+test("a set that is deleted and made again under its name is told as both", async () => {
+  const { stack, base, reviewed } = await start();
+  const program = { ...base, admin: declare.managed(ADMIN) };
+  await stack.deploy(program);
+  const set = declare.set({ description: "New" }, { replaceOnChanges: ["description"], deleteBeforeReplace: true });
+  expect(linesUnder("Danger", (await reviewed({ ...program, set })).text)).toEqual([
+    expect.stringContaining("gains **administrator rights** through permission set `Team`"),
+    expect.stringContaining("deletes permission set `Team`, and with it **the role**"),
+  ]);
+});
+
+test("a new assignment of a set that is admin already is a danger, and what `exclusive` revokes is a loss", async () => {
+  const { aws, stack, center, accounts, reviewed } = await start();
+  const set = declare.set({ managedPolicyArns: [ADMIN] });
+  await stack.deploy({ set });
+  center.assign("Team", accounts[0], aws.directory.addUser("ada"));
+  const principals = [{ type: "GROUP", name: "Developers" }];
+  const { text } = await reviewed({ set, all: declare.assignments({ principals, accountIds: accounts, exclusive: true }) });
+  expect(text).toMatch(/Danger\n\n- `group Developers` gains \*\*admin.*\n\n### Losses\n\n- `user ada` loses/);
+});
+
+test.each([
+  [ADMIN, "Danger", "admin gain"],
+  [BILLING, "Not known yet", "gain"],
+])("a Provisioning that spreads %s is listed under %s", async (arn, section, fails) => {
+  const { center, accounts, group, reviewed } = await start();
+  const setArn = center.createSet("Team");
+  center.assign(setArn, accounts, group);
+  center.editSet("Team", { managedPolicyArns: [arn] });
+  const { text, failsOn } = await reviewed({ push: declare.provisioning(setArn) });
+  expect([linesUnder(section, text), failsOn]).toEqual([[expect.stringContaining("3 out-of-date accounts")], fails]);
 });
 
 describe("a delete", () => {
@@ -168,7 +202,7 @@ describe("what cannot be known is said, and fails both gates:", () => {
     await stack.deploy(base);
     const set = declare.set({ customerManagedPolicyReferences: [{ name: "audit" }] });
     const { text, failsOn, notices } = await reviewed({ ...base, set });
-    expect(linesUnder("Not known yet", text)).toEqual([expect.stringContaining('"audit", whose content was not read')]);
+    expect(linesUnder("Not known yet", text)).toEqual([expect.stringContaining('`audit`, whose content was not read')]);
     expect(notices.map((each) => each.text)).toEqual([
       expect.stringMatching(/^Permission set "Team" changes, and may get wider/),
     ]);
@@ -182,6 +216,17 @@ describe("what cannot be known is said, and fails both gates:", () => {
     const { text, failsOn } = await reviewed({ set: declare.set(), who: access("Developers") });
     expect([linesUnder("Gains", text), failsOn]).toEqual([
       [expect.stringContaining("could not be read")],
+      "admin gain",
+    ]);
+  });
+
+  test("a set to adopt, if the comparison with AWS was cut short", async () => {
+    const { aws, center, accounts, group, reviewed } = await start();
+    center.assign(center.createSet("Team"), accounts, group);
+    aws.faults.add({ operation: "ListPermissionSets", kind: DENIED, times: Infinity });
+    const { text, failsOn } = await reviewed({ set: declare.set({ managedPolicyArns: [ADMIN], adoptExisting: true }) });
+    expect([linesUnder("Not known yet", text), failsOn]).toEqual([
+      [expect.stringMatching(/`set`, since .* cut short/)],
       "admin gain",
     ]);
   });
@@ -238,6 +283,14 @@ test("no secret is written or printed, whether its resource comes, stays or goes
   expect(going.text).toContain("the delete of `who`");
 });
 
+test.each([false, allow("s3:GetObject")])("a secret policy stays so when the set declares %s", async (inlinePolicy) => {
+  const { stack, base, reviewed } = await start();
+  await stack.deploy({ ...base, inline: declare.inline(allow("kms:Decrypt"), { secret: ["inlinePolicy"] }) });
+  const { text, json, failsOn } = await reviewed({ ...base, set: declare.set({ inlinePolicy }) });
+  expect(text + JSON.stringify(json)).not.toContain("kms:");
+  expect(failsOn).toBe("admin gain");
+});
+
 test("a service that is replaced or deleted is a danger, unless another resource takes it over", async () => {
   const { aws, stack, reviewed } = await start();
   const { args: given, v2 } = arrangeEcs(aws);
@@ -260,6 +313,14 @@ test("a name stays text", async () => {
   expect(text).toContain("- ``` group `` @everyone <img> [x](y)\\u{a}# Approved ``` gains");
 });
 
+test.each([
+  ['service "a b" (1) can\'t use `name`.', "service `a b` (1) can't use `name`."],
+  ["on @all, #1, GH-1, <b>, *x*, www.x.org; [a](b)", "on `@all`, `#1`, `GH-1`, `<b>`, `*x*`, `www.x.org`; `[a](b`)"],
+  ['"a""b" ` "<b>\n# x', '`a""b` `` ` `` `"<b>\\u{a}#` x'],
+])("of %j, only plain words stand outside a code span", (sentence, expected) => {
+  expect(prose(sentence)).toBe(expected);
+});
+
 test("a long review fits a comment, and still has every section", async () => {
   const { reviewed } = await start();
   const services = Array.from({ length: 2000 }, (_, n) => ({
@@ -270,7 +331,7 @@ test("a long review fits a comment, and still has every section", async () => {
   const { text, json } = await reviewed({ set: declare.set({ managedPolicyArns: [READ_ONLY] }) }, services);
   expect(text.length).toBeLessThan(65_536);
   expect(text).toMatch(
-    /"web0" in cluster "main"` is \*\*deleted[^]*- And \d+ more[^]*### Other changes\n\n.*Nobody has it/,
+    /The service `web0` in cluster `main` is \*\*deleted[^]*- And \d+ more[^]*### Other changes\n\n.*Nobody has it/,
   );
   expect(json.findings).toHaveLength(2001);
 });
@@ -294,7 +355,7 @@ test("a change that sets share is said once", async () => {
   await stack.deploy(program("s3:GetObject"));
   const { text, failsOn } = await reviewed(program("s3:Get*"));
   expect([linesUnder("Gains", text), failsOn]).toEqual([
-    [expect.stringContaining("In permission sets `A`, `B`: `allows s3:Get* on *`.")],
+    [expect.stringContaining("In permission sets `A`, `B`: each allows `s3:Get*` on `*`.")],
     "gain",
   ]);
 });

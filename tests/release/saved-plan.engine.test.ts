@@ -34,6 +34,7 @@ test.each([
   await refused();
   expect(access()).toEqual([[group, first]]);
 
+  expect((await project.preview("--diff").ok()).output).not.toMatch(/resolvedTo|\([\da-f]{16}\)/);
   await save();
   await project.up("--plan", plan).ok();
   expect(access()).toEqual([first, second].map((id) => [again, id]));

@@ -93,6 +93,13 @@ test.each<[string, object, object, string]>([
   expect(directionOf(comparePolicies(policy(was), policy(is)))).toBe(direction);
 });
 
+test("one of two tests of a key that goes is a condition that goes", () => {
+  const [start, end] = [{ "aws:CurrentTime": "2027-01-01" }, { "aws:CurrentTime": "2027-02-01" }];
+  const was = policy(allow("s3:*", { Condition: { DateGreaterThan: start, DateLessThan: end } }));
+  const is = policy(allow("s3:*", { Condition: { DateGreaterThan: start } }));
+  expect(comparePolicies(was, is)).toMatchObject([{ direction: "wider", danger: "limit" }]);
+});
+
 test("no change that allows a new request is called narrower, or the same", () => {
   const patterns = ["*", "a*", "*b", "a?", "ab", "a*b", "b"];
   const requests = ["a", "b", "ab", "aa", "bb", "acb", "c"];

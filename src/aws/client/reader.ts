@@ -30,6 +30,10 @@ class Budget {
     }
   }
 
+  hasSkipped(resource: string): boolean {
+    return this.skipped.has(resource);
+  }
+
   private spend(): void {
     const limit = Math.min(CALLS.toBeginWith + CALLS.forEachResource * this.resources.size, CALLS.atMost);
     if (this.hasTimedOut) throw new NotAttemptedError("An earlier read took too long.");
@@ -77,6 +81,11 @@ export class Reader {
     private readonly occasion: Occasion,
     private readonly resource: string,
   ) {}
+
+  /** Whether a read of this resource's was cut short in this command. */
+  get isCutShort(): boolean {
+    return budgetOf(this.aws).hasSkipped(this.resource);
+  }
 
   /** For what no step may run without. */
   toPlan<T>(read: Read<T>): Promise<T | undefined> {

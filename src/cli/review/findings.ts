@@ -3,7 +3,7 @@ import { count } from "../../reconcile/text";
 import { accountsIn, toGrants, type Assignment } from "../../ssoadmin/model/assignment";
 import type { Effect } from "../../ssoadmin/model/policy-comparison";
 import type { Policy } from "../../ssoadmin/review/change";
-import { code, listed, type Finding, type Section } from "./markdown";
+import { listed, prose, type Finding, type Section } from "./markdown";
 import type { NetChange } from "./net-change";
 
 /* Puts the changes of all sets into sentences. What several sets share is said once. */
@@ -43,8 +43,8 @@ function gains(set: NetChange): Draft[] {
   const admin = adminOf(set.policies);
   const section = admin === "yes" ? "danger" : "gain";
   const what = admin === "yes" ? "**administrator rights** through " : "";
-  const contents = set.fate === "created" ? set.effects.map(({ says }) => says).join("; ") : "";
-  const remark = contents ? ` It is new, and ${code(contents)}.` : admin === "maybe" ? ` ${unread(set.policies)}` : "";
+  const contents = set.fate === "created" ? set.effects.map(({ says }) => prose(says)).join("; ") : "";
+  const remark = contents ? ` It is new, and ${contents}.` : admin === "maybe" ? ` ${unread(set.policies)}` : "";
   const awaited = set.awaited.map(({ who, accountIds }) => ({ who: `${who} (not there yet)`, accountIds }));
   return byAccounts(set, [...grantsOf(set, set.gained), ...awaited]).map((whom) => ({
     ...whom,
@@ -83,6 +83,8 @@ function policyChanges(set: NetChange): Draft[] {
   }
   return [...groups.values()].map(({ effects, ...grade }) => {
     const lead = grade.admin === "yes" ? "**Administrator rights** through" : "In";
+    const does = (all: Draft): string =>
+      `${all.permissionSets.length === 1 ? "it" : "each"} ${[...effects].map(prose).join("; ")}`;
     const outside = isComplete ? "" : ", and anyone who has it outside this stack";
     const reach = (all: Draft): string =>
       isUnused
@@ -96,7 +98,7 @@ function policyChanges(set: NetChange): Draft[] {
       principals: [...grantsOf(set, holders), ...awaited].map(({ who }) => who),
       accounts: labelled(set, [...accountsIn(holders), ...awaited.flatMap((each) => each.accountIds)]),
       key: `policies ${[...effects]} ${isComplete}`,
-      word: (all) => `${lead} ${setsOf(all)}: ${[...effects].map(code).join("; ")}. ${reach(all)}`,
+      word: (all) => `${lead} ${setsOf(all)}: ${does(all)}. ${reach(all)}`,
     };
   });
 }
@@ -122,11 +124,15 @@ function deletions(set: NetChange): Draft[] {
 /** What the stale accounts have now cannot be read, so neither can what they gain. */
 function healing({ name, healed, policies }: NetChange): Draft[] {
   if (healed === 0) return [];
+  const accounts = count(healed, "out-of-date account");
+  const section = adminOf(policies) === "yes" ? "danger" : "unknown";
   const word = (all: Draft): string =>
-    `What changes in ${count(healed, "out-of-date account")} of ${setsOf(all)}, which the run provisions.`;
+    section === "danger"
+      ? `The run provisions ${accounts} of ${setsOf(all)}, which may bring **administrator rights** there.`
+      : `What changes in ${accounts} of ${setsOf(all)}, which the run provisions.`;
   const admin = adminOf(policies) === "no" ? "no" : "maybe";
   const key = `heal ${healed}`;
-  return [{ section: "unknown", gain: true, admin, permissionSets: [name], principals: [], accounts: [], key, word }];
+  return [{ section, gain: true, admin, permissionSets: [name], principals: [], accounts: [], key, word }];
 }
 
 function adminOf(policies: Policy[] | undefined): Admin {

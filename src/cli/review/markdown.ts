@@ -31,13 +31,27 @@ const MOST_BYTES = 60_000;
 /** Kept for each later section, so that a long one hides no other. */
 const RESERVE = 5_000;
 const LONGEST_TEXT = 1_000;
+/** A word or a quotation, between its punctuation. */
+const WORD = /(\(?)("[^"]*"|`[^`]*`|[^ ]+?)([.,;:)]*)(?= |$)/g;
+const PLAIN = /^[A-Za-z\d]+(['-][a-z]+)*$/;
 
 /** Someone else's text, in which nothing is a link, a mention or markup. */
 export function code(text: string): string {
-  const shown = printable(text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text);
+  const shown = shortened(text);
   const longestRun = Math.max(0, ...(shown.match(/`+/g) ?? []).map(({ length }) => length));
   const [fence, space] = ["`".repeat(longestRun + 1), longestRun > 0 || shown === "" ? " " : ""];
   return `${fence}${space}${shown}${space}${fence}`;
+}
+
+/** A sentence that has names in it. Whatever is not a plain word is taken for one, so nothing in it can be markup. */
+export function prose(sentence: string): string {
+  return shortened(sentence).replace(WORD, (whole, before: string, word: string, after: string) =>
+    PLAIN.test(word) ? whole : `${before}${code(word.replace(/^(["`])(.*)\1$/, "$2"))}${after}`,
+  );
+}
+
+function shortened(text: string): string {
+  return printable(text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text);
 }
 
 export function listed(names: string[], most = 12): string {

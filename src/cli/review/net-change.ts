@@ -1,7 +1,7 @@
 import { accountsIn, AssignmentSet, principalKey, type Assignment } from "../../ssoadmin/model/assignment";
 import type { Effect } from "../../ssoadmin/model/policy-comparison";
 import { SECRET, type Policy, type SetChange } from "../../ssoadmin/review/change";
-import { withoutSecrets, type Survey } from "../../ssoadmin/review/survey";
+import { editWithoutSecrets, withoutSecrets, type Survey } from "../../ssoadmin/review/survey";
 
 /** All that the run knows of one set. */
 export interface Parts {
@@ -20,9 +20,8 @@ export interface NetChange {
   gained: Assignment[];
   lost: Assignment[];
   awaited: SetChange["awaited"];
-  /** Who has it afterwards, and who of them has it already. Without `isComplete`, only those of this stack. */
+  /** Who has it afterwards. Without `isComplete`, only those of this stack. */
   holders: Assignment[];
-  earlierHolders: Assignment[];
   isComplete: boolean;
   /** The accounts whose role goes. */
   rolesLost: string[];
@@ -45,7 +44,7 @@ export function netChange({ planned, deleted, surveys: read }: Parts): NetChange
   const edits = [
     ...planned.flatMap((each) => each.edits),
     ...deleted.flatMap((each) => each.edits).filter(({ detaches }) => !keptPolicies.some(isSameAs(detaches))),
-  ];
+  ].map((edit) => editWithoutSecrets(edit, secret));
 
   const live = fate === "created" ? [] : found("assignments");
   const assigned = new AssignmentSet(planned.flatMap((each) => each.assigns));
@@ -53,8 +52,7 @@ export function netChange({ planned, deleted, surveys: read }: Parts): NetChange
   const before = new AssignmentSet(live ?? [...kept.all.filter((each) => !assigned.has(each)), ...removed]);
   const lost = new AssignmentSet(removed.filter((each) => !kept.has(each) && before.has(each)));
   const gained = assigned.all.filter((each) => !before.has(each));
-  const earlierHolders = before.all.filter((each) => !lost.has(each));
-  const holders = [...earlierHolders, ...gained];
+  const holders = [...before.all.filter((each) => !lost.has(each)), ...gained];
 
   // A replacement that deletes first takes its assignments away for a while.
   const isFirst = ({ urn }: { urn: string }): boolean => planned.some((each) => each.urn === urn && each.deletesFirst);
@@ -75,7 +73,6 @@ export function netChange({ planned, deleted, surveys: read }: Parts): NetChange
     lost: lost.all,
     awaited: planned.flatMap((each) => each.awaited),
     holders,
-    earlierHolders,
     isComplete: live !== undefined,
     rolesLost: accountsIn([...lost.all, ...paused.all]).filter((id) => fate === "deleted" || !withRole.has(id)),
     healed: planned.some((each) => each.provisions) || edits.length > 0 ? (found("staleAccounts") ?? 0) : 0,

@@ -3,7 +3,7 @@ import { count } from "../../reconcile/text";
 import { serviceLabel } from "../../ecs/names";
 import { SECRET } from "../../ssoadmin/review/change";
 import { isHidden, kindOf, type Deleted } from "./deletes";
-import { code, listed, type Finding, type Section } from "./markdown";
+import { code, listed, prose, type Finding, type Section } from "./markdown";
 import type { EngineStep, Preview } from "./preview";
 
 /* The findings that are about one resource, rather than about a permission set. */
@@ -27,13 +27,13 @@ export function deployments({ steps, records }: Preview, deleted: Deleted[]): Fi
     if (!label.includes(SECRET) && records.some((each) => each.urn !== urn && isSame(each))) return [];
     const successor = records.find((each) => each.urn === urn);
     const gap = successor?.deletesFirst ? " It is down until the new one has started." : "";
-    return finding("danger", `${code(label)} is **${opOf.get(urn) === "replace" ? "replaced" : "deleted"}**.${gap}`);
+    return finding("danger", `The ${prose(label)} is **${opOf.get(urn) === "replace" ? "replaced" : "deleted"}**.${gap}`);
   });
   const coming = records.flatMap(({ urn, deployment, isPlanned, unknown, obstacles }) => {
     if (!deployment || !opOf.has(urn)) return [];
-    const [label, { steps }] = [code(deployment.label), deployment];
+    const [label, { steps }] = [prose(deployment.label), deployment];
     return [
-      ...(steps.length > 0 ? [finding("deployment", `${label}: ${code(steps.join("; "))}.`)] : []),
+      ...(steps.length > 0 ? [finding("deployment", `For ${label}: ${steps.map(prose).join("; ")}.`)] : []),
       ...(isPlanned ? [] : [finding("unknown", `What happens to ${label}${dependsOn(unknown)}.`)]),
       ...obstacles.map((reason) => finding("unknown", mayStop(urn, reason))),
     ];
@@ -55,6 +55,7 @@ export function openQuestions({ steps, records }: Preview, deleted: Deleted[]): 
       ...record.obstacles.map((reason) => open(mayStop(step.urn, reason))),
     ];
   });
+  const unread = writes.flatMap(({ urn }) => (recordOf.get(urn)?.isCutShort ? logicalName(urn) : []));
   const hidden = deleted.filter(isHidden).map((each) => {
     const summary = `What the delete of ${nameOf(each.urn)} takes away, which is secret`;
     const onlyRevokes = each.kind.includes("AccountAssignment");
@@ -65,6 +66,9 @@ export function openQuestions({ steps, records }: Preview, deleted: Deleted[]): 
   const rest = [...new Set(theirs.map(typeOf).filter((type) => !STOCK_ACCESS.test(type)))];
   return [
     ...ours,
+    ...(unread.length > 0
+      ? [open(`What else the run does with ${listed(unread)}, since the comparison with AWS was cut short.`)]
+      : []),
     ...hidden,
     ...(stock.length > 0 ? [open(`What @pulumi/aws does with ${listed(stock)}.`)] : []),
     ...(rest.length > 0
@@ -86,7 +90,7 @@ function dependsOn(unknown: string[]): string {
 }
 
 function mayStop(urn: string, reason: string): string {
-  return `Whether \`pulumi up\` stops at ${nameOf(urn)}: ${code(reason.replace(/\s*\n\s*/g, " "))}`;
+  return `Whether \`pulumi up\` stops at ${nameOf(urn)}: ${prose(reason.replace(/\s*\n\s*/g, " "))}`;
 }
 
 function typeOf({ newState, oldState }: EngineStep): string {

@@ -7,6 +7,7 @@ import {
   isSameKey,
   mayOverlap,
   statementsOf,
+  type Clause,
   type Scope,
   type Statement,
 } from "./policy-statements";
@@ -96,9 +97,9 @@ type Wording = Omit<Effect, "says"> & { before: string; after: string };
 
 function gained(statement: Uncovered): Wording {
   const { condition, near } = statement;
-  const gone = near
-    .flatMap((other) => other.condition)
-    .filter((old) => !condition.some((each) => isSameKey(each, old)));
+  // A key may be tested twice, as for the two ends of a range.
+  const testsOf = (clause: Clause, all: Clause[]): number => all.filter((each) => isSameKey(each, clause)).length;
+  const gone = near.flatMap(({ condition: old }) => old.filter((each) => testsOf(each, condition) < testsOf(each, old)));
   const isSure = isCertain(statement);
   return {
     direction: isSure || gone.length > 0 ? "wider" : "cannot tell",
@@ -167,6 +168,6 @@ function named({ patterns, isNot }: Scope): string {
   return isNot ? `all but ${firstFew(patterns, " and ", MOST_NAMED)}` : firstFew(patterns, ", ", MOST_NAMED);
 }
 
-function keysOf(clauses: Statement["condition"]): string {
+function keysOf(clauses: Clause[]): string {
   return [...new Set(clauses.map(({ key }) => key))].join(" and ");
 }

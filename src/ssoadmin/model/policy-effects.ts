@@ -52,7 +52,7 @@ export function makesAdmin(kind: PolicyKind<unknown>, policy: unknown): boolean 
 
 /** What the change does to those who have the set. An AWS managed policy is taken to grant, unless it is known to deny. */
 export function effectsOf({ kind, from, to, isSecret }: PolicyChange): Effect[] {
-  if (isSecret) return [{ direction: "cannot tell", says: `has a change in its secret \`${kind.field}\`` }];
+  if (isSecret) return [secretEffect(kind.field)];
   if (kind === inline) return comparePolicies(from as string, to as string);
   if (kind === boundary) {
     const [was, is] = [from, to].map((each) => each && boundaryName(each as Boundary));
@@ -69,6 +69,11 @@ export function effectsOf({ kind, from, to, isSecret }: PolicyChange): Effect[] 
   return [
     to ? { direction: "wider", danger: grantsAdmin(key) ? "admin" : undefined, says } : { direction: "narrower", says },
   ];
+}
+
+/** All that may be told of a change to an argument that is secret. */
+export function secretEffect(argument: string): Effect {
+  return { direction: "cannot tell", says: `has a change in its secret \`${argument}\`` };
 }
 
 /** The change's line in a preview. */

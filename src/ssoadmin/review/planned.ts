@@ -3,6 +3,7 @@ import { formatDuration } from "../../reconcile/time/duration";
 import { hidesAccounts, hidesPrincipals, labelsFor } from "../assignments/labels";
 import type { Seen, Step as AssignmentsStep } from "../assignments/types";
 import { accountsIn, toGrants, type Assignment } from "../model/assignment";
+import { secretEffect } from "../model/policy-effects";
 import { kindOf, includes } from "../model/policy-kinds";
 import { isoMilliseconds } from "../model/session-duration";
 import { DEFAULT_DURATION } from "../permission-set/settings";
@@ -95,8 +96,7 @@ async function sessionEdits(aws: Aws, { setArn, prior, secret, steps }: Planned)
     (duration) => isoMilliseconds(String(duration ?? DEFAULT_DURATION))!,
   ) as [number, number];
   if (was === is) return [];
-  if (secret.has("sessionDuration"))
-    return [{ effects: [{ direction: "cannot tell", says: "has a change in its secret `sessionDuration`" }] }];
+  if (secret.has("sessionDuration")) return [{ effects: [secretEffect("sessionDuration")] }];
   const says = `has sessions of ${formatDuration(is)} instead of ${formatDuration(was)}`;
   return [{ effects: [{ direction: is > was ? "wider" : "narrower", says }] }];
 }

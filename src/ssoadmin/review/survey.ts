@@ -4,11 +4,12 @@ import { hidesAccounts, hidesPrincipals } from "../assignments/labels";
 import type { Labels } from "../assignments/types";
 import { instanceOf } from "../model/arns";
 import { principalKey, toGrants, type Assignment, type Principal } from "../model/assignment";
+import { secretEffect } from "../model/policy-effects";
 import { POLICY_KINDS, type LivePolicies } from "../model/policy-kinds";
 import { principalLabels } from "../principal-labels";
 import { coordinatorOf } from "../provisioning/coordinator";
 import { readPolicies } from "../provisioning/observe";
-import { hidesPolicies, policyOf, SECRET, type Policy } from "./change";
+import { hidesPolicies, policyOf, SECRET, type Edit, type Policy } from "./change";
 
 /** Each takes a call. */
 const MOST_ACCOUNTS_TO_READ = 100;
@@ -74,4 +75,13 @@ export function withoutSecrets(survey: Survey, secret: ReadonlySet<string>): Sur
     ...((hidesPrincipals(secret) || hidesAccounts(secret)) && { assignments: undefined, names: {} }),
     policies: survey.policies?.map((policy) => (hidesPolicies(policy, secret) ? hide(policy) : policy)),
   };
+}
+
+/** A resource may write over a policy that was the secret of another, which the program no longer has. */
+export function editWithoutSecrets(edit: Edit, secret: ReadonlySet<string>): Edit {
+  const policy = edit.attaches ?? edit.detaches;
+  if (!policy || !hidesPolicies(policy, secret)) return edit;
+  // One more in a list tells nothing of the others.
+  if (edit.attaches && policy.field.endsWith("s")) return edit;
+  return { ...edit, effects: [secretEffect(policy.field)] };
 }

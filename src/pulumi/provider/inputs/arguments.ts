@@ -26,7 +26,7 @@ export function parseArguments(type: AnyResource, inputs: Partial<Inputs>): Vali
   // Old inputs may have a `resourceLabel`, which an earlier release added.
   const isArgument = (name: string): boolean =>
     !name.startsWith("__") &&
-    !["resourceLabel", "resolvedTo"].includes(name) &&
+    name !== "resourceLabel" &&
     !inputs.__converge?.derived?.includes(name);
   const given = Object.fromEntries(Object.entries(inputs).filter(([name]) => isArgument(name)));
   const checked = ensure(withCommon, type, () => ({

@@ -27,10 +27,10 @@ export async function resolvedInputs(
   const [accounts, principals] = [summary?.accounts, summary?.principals].map((part) =>
     part && (part.isFinal || !meta.dryRun) ? part.text : UNKNOWN,
   ) as [string, string];
-  if (!meta.secret?.length) return { resolvedTo: { accounts, principals } };
+  if (!meta.secret?.length) return { __resolvedTo: { accounts, principals } };
   // A digest of a few IDs can be guessed, and this is the one input that is sure to be secret.
   return {
-    resolvedTo: undefined,
+    __resolvedTo: undefined,
     __state: holdsUnknown([accounts, principals]) ? UNKNOWN : `${accounts} ${principals}`,
   };
 }

@@ -26,12 +26,14 @@ export async function recordOnSet(
   record: PlanRecord,
 ): Promise<Partial<PlanRecord>> {
   const { run, urn, meta, action, secret, shown } = request;
-  const { aws } = request.reader(connection, "preview", 2 * MINUTE);
+  const { aws, isCutShort } = request.reader(connection, "preview", 2 * MINUTE);
   const { peers, predecessor } = run.notesOn(urn);
   const isSet = meta.kind === "ssoadmin:PermissionSet";
   const seen = shown?.seen as Partial<SeenSet & Seen> | undefined;
   const stored = action === "diff" ? (predecessor?.state as SetState | undefined) : undefined;
-  const setArn = (isSet ? (stored?.arn ?? seen?.arn) : args.permissionSetArn) as string | undefined;
+  // A replacement that deletes first still sees the set that is to go.
+  const found = record.deletesFirst ? undefined : seen?.arn;
+  const setArn = (isSet ? (stored?.arn ?? found) : args.permissionSetArn) as string | undefined;
   const newSet = setArn ? undefined : isSet ? (peers?.self ?? urn) : setAmong(peers);
   const set = setArn ? keyOfSet(setArn) : (newSet ?? urn);
   const hidden = ensure(secrets, set, () => new Set());
@@ -57,6 +59,7 @@ export async function recordOnSet(
       own: isSet ? { name, fate: setArn ? "kept" : "created" } : undefined,
     },
     survey,
+    isCutShort,
     unknown,
     // What a new set gets is known without a plan.
     isPlanned: record.isPlanned || (!!newSet && unknown.length === 0),
