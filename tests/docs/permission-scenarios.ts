@@ -35,7 +35,7 @@ export const INCIDENTS = Object.entries<Tour>({
     const program = { set: declare.set(), access: declare.assignments({ principals, accountIds }) };
     expect(await deploy(program)).toBe("");
     organization.closeAccount(accountIds[0]!);
-    center.editSet("Team", { managedPolicyArns: [ADMIN] });
+    center.editSet("Team", { sessionDuration: "PT2H" });
     expect(await deploy(program)).toBe("");
     expect(center.staleAccounts("Team")).toEqual([accountIds[0]]);
     expect(stack.outputs("set").accountIdsNotProvisioned).toEqual([]);

@@ -82,6 +82,8 @@ test("stale accounts are printed, fail --expect-no-changes, fill the output, and
   await project.up().ok();
   for (const set of ["own", "foreign"]) {
     center.editSet(set, { customerManagedPolicyReferences: [{ name: "audit", path: "/" }] });
+    center.provision(set);
+    center.editSet(set, { customerManagedPolicyReferences: [] });
     center.provision(set, [accounts[0]]);
   }
   const stale = () =>
