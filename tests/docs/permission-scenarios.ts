@@ -35,8 +35,8 @@ export const INCIDENTS = Object.entries<Tour>({
     const program = { set: declare.set(), access: declare.assignments({ principals, accountIds }) };
     expect(await deploy(program)).toBe("");
     organization.closeAccount(accountIds[0]!);
-    center.editSet("Team", { sessionDuration: "PT2H" });
-    expect(await deploy(program)).toBe("");
+    center.editSet("Team", { managedPolicyArns: [ADMIN] });
+    expect(await deploy({ ...program, push: declare.provisioning() })).toBe("");
     expect(center.staleAccounts("Team")).toEqual([accountIds[0]]);
     expect(stack.outputs("set").accountIdsNotProvisioned).toEqual([]);
   },
