@@ -36,7 +36,7 @@ export const INCIDENTS = Object.entries<Tour>({
     expect(await deploy(program)).toBe("");
     organization.closeAccount(accountIds[0]!);
     center.editSet("Team", { managedPolicyArns: [ADMIN] });
-    expect(await deploy(program)).toBe("");
+    expect(await deploy({ ...program, push: declare.provisioning() })).toBe("");
     expect(center.staleAccounts("Team")).toEqual([accountIds[0]]);
     expect(stack.outputs("set").accountIdsNotProvisioned).toEqual([]);
   },
