@@ -21,7 +21,7 @@ export interface PlanRecord {
   /** For a resource of Identity Center. The set is surveyed where the resource changes it. */
   change?: SetChange;
   survey?: Survey;
-  /** Some of what it would find in AWS was not read, such as a set that it adopts. */
+  /** Some of what it would find in AWS was not read, such as what `exclusive` revokes. */
   isCutShort?: boolean;
   /** For one of ECS. */
   deployment?: { kind: Kind; account?: string; region?: string; label: string; steps: string[] };

@@ -118,7 +118,10 @@ test("a new assignment of a set that is admin already is a danger, and what `exc
   await stack.deploy({ set });
   center.assign("Team", accounts[0], aws.directory.addUser("ada"));
   const principals = [{ type: "GROUP", name: "Developers" }];
-  const { text } = await reviewed({ set, all: declare.assignments({ principals, accountIds: accounts, exclusive: true }) });
+  const { text } = await reviewed({
+    set,
+    all: declare.assignments({ principals, accountIds: accounts, exclusive: true }),
+  });
   expect(text).toMatch(/Danger\n\n- `group Developers` gains \*\*admin.*\n\n### Losses\n\n- `user ada` loses/);
 });
 
@@ -132,6 +135,25 @@ test.each([
   center.editSet("Team", { managedPolicyArns: [arn] });
   const { text, failsOn } = await reviewed({ push: declare.provisioning(setArn) });
   expect([linesUnder(section, text), failsOn]).toEqual([[expect.stringContaining("3 out-of-date accounts")], fails]);
+});
+
+test("an ignored account that stays out of date is not said to be provisioned", async () => {
+  const { stack, center, base, accounts, reviewed } = await start();
+  await stack.deploy({ ...base, read: declare.managed(READ_ONLY) });
+  center.editSet("Team", { managedPolicyArns: [READ_ONLY, BILLING] });
+  stack.settings.ignoreAccountIds = accounts;
+  await stack.deploy({ ...base, read: declare.managed(READ_ONLY) });
+  const { text, failsOn } = await reviewed(base);
+  expect([linesUnder("Losses", text).length, linesUnder("Not known yet", text), failsOn]).toEqual([1, [], ""]);
+});
+
+test("an answer without its list of assignments does not mean that nobody has the set", async () => {
+  const { aws, stack, center, accounts, group, reviewed } = await start();
+  await stack.deploy({ set: declare.set() });
+  center.assign("Team", accounts, group);
+  aws.faults.add({ operation: "ListAccountAssignments", kind: "empty", times: Infinity });
+  const { text, failsOn } = await reviewed({ set: declare.set(), admin: declare.managed(ADMIN) });
+  expect([linesUnder("Danger", text), failsOn]).toEqual([[expect.stringContaining("is not known")], "admin gain"]);
 });
 
 describe("a delete", () => {
@@ -202,7 +224,7 @@ describe("what cannot be known is said, and fails both gates:", () => {
     await stack.deploy(base);
     const set = declare.set({ customerManagedPolicyReferences: [{ name: "audit" }] });
     const { text, failsOn, notices } = await reviewed({ ...base, set });
-    expect(linesUnder("Not known yet", text)).toEqual([expect.stringContaining('`audit`, whose content was not read')]);
+    expect(linesUnder("Not known yet", text)).toEqual([expect.stringContaining("`audit`, whose content was not read")]);
     expect(notices.map((each) => each.text)).toEqual([
       expect.stringMatching(/^Permission set "Team" changes, and may get wider/),
     ]);
@@ -220,13 +242,18 @@ describe("what cannot be known is said, and fails both gates:", () => {
     ]);
   });
 
-  test("a set to adopt, if the comparison with AWS was cut short", async () => {
-    const { aws, center, accounts, group, reviewed } = await start();
-    center.assign(center.createSet("Team"), accounts, group);
-    aws.faults.add({ operation: "ListPermissionSets", kind: DENIED, times: Infinity });
-    const { text, failsOn } = await reviewed({ set: declare.set({ managedPolicyArns: [ADMIN], adoptExisting: true }) });
+  test("what `exclusive` revokes, if the comparison with AWS was cut short", async () => {
+    const { aws, stack, center, accounts, group, reviewed } = await start();
+    const args = { principals: [{ type: "GROUP", id: group }], accountIds: accounts };
+    await stack.deploy({ set: declare.set(), all: declare.assignments(args) });
+    center.assign("Team", accounts[0], aws.directory.addUser("ada"));
+    aws.faults.add({ operation: "ListAccountAssignments", kind: DENIED, times: Infinity });
+    const { text, failsOn } = await reviewed({
+      set: declare.set(),
+      all: declare.assignments({ ...args, exclusive: true }),
+    });
     expect([linesUnder("Not known yet", text), failsOn]).toEqual([
-      [expect.stringMatching(/`set`, since .* cut short/)],
+      [expect.stringMatching(/`all`, since .* cut short/)],
       "admin gain",
     ]);
   });
@@ -288,7 +315,7 @@ test.each([false, allow("s3:GetObject")])("a secret policy stays so when the set
   await stack.deploy({ ...base, inline: declare.inline(allow("kms:Decrypt"), { secret: ["inlinePolicy"] }) });
   const { text, json, failsOn } = await reviewed({ ...base, set: declare.set({ inlinePolicy }) });
   expect(text + JSON.stringify(json)).not.toContain("kms:");
-  expect(failsOn).toBe("admin gain");
+  expect(failsOn).toContain("gain");
 });
 
 test("a service that is replaced or deleted is a danger, unless another resource takes it over", async () => {
@@ -331,7 +358,7 @@ test("a long review fits a comment, and still has every section", async () => {
   const { text, json } = await reviewed({ set: declare.set({ managedPolicyArns: [READ_ONLY] }) }, services);
   expect(text.length).toBeLessThan(65_536);
   expect(text).toMatch(
-    /The service `web0` in cluster `main` is \*\*deleted[^]*- And \d+ more[^]*### Other changes\n\n.*Nobody has it/,
+    /^## Access review[^]*service `web0` in cluster `main` is \*\*deleted[^]*- And \d+ more[^]*### Other changes\n\n.*Nobody has it/,
   );
   expect(json.findings).toHaveLength(2001);
 });

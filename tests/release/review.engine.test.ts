@@ -115,10 +115,10 @@ test("it shows deletes and replacements, hides secrets, and fails with the previ
   program(sets("New") + service("api", 1));
   const { stdout, output } = await review().ok();
   const [danger, rest] = stdout.split("### Gains");
-  expect(danger).toMatch(/`Team`: `loses the permissions boundary .*`group Developers` in `payments-prod/);
+  expect(danger).toMatch(/`Team`: it loses the permissions boundary .*`group Developers` in `payments-prod/);
   expect(danger).toContain("deletes permission set `Old`, and with it **the role** in `payments-prod");
-  expect(danger).toContain('`ECS service "web" in cluster "main"` is **deleted**');
-  expect(rest).toMatch(/gains permission set `New`[^]*loses permission set `Old`[^]*### Deployments\n\n.*"api"/);
+  expect(danger).toContain("ECS service `web` in cluster `main` is **deleted**");
+  expect(rest).toMatch(/gains permission set `New`[^]*loses permission set `Old`[^]*### Deployments\n\n.*`api`/);
   expect(output).not.toMatch(new RegExp(`Falcon|Mergers|kms:|${hidden}`));
 
   program('throw new Error("A typo");');

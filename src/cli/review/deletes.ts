@@ -91,5 +91,5 @@ export async function surveyFor(deleted: Deleted, cloud: Cloud): Promise<Survey 
   if (!connection) return undefined;
   const report = { info() {}, warn() {}, status() {} };
   const aws = new Aws(connection, { deadline: new Deadline(cloud.clock, 5 * MINUTE), report });
-  return surveySet(aws.cached(), setArnOf(deleted)!, true);
+  return surveySet(aws.cached(), setArnOf(deleted)!, outputs.__converge.settings.ignoreAccountIds, true);
 }

@@ -61,7 +61,8 @@ export function listed(names: string[], most = 12): string {
 /** `findings` are in the order of their sections. */
 export function markdown(findings: Finding[], changesAccess: boolean): string {
   const sections = Object.entries(SECTIONS).filter(([name]) => findings.some(({ section }) => section === name));
-  let text = `## ${changesAccess ? "Access review" : "No change of access"}\n`;
+  const needsReview = changesAccess || findings.some(({ section }) => section === "danger");
+  let text = `## ${needsReview ? "Access review" : "No change of access"}\n`;
   for (const [at, [name, title]] of sections.entries()) {
     const lines = findings.flatMap(({ section, summary }) => (section === name ? `- ${summary}\n` : []));
     text += `\n### ${title}\n\n`;

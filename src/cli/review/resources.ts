@@ -27,7 +27,10 @@ export function deployments({ steps, records }: Preview, deleted: Deleted[]): Fi
     if (!label.includes(SECRET) && records.some((each) => each.urn !== urn && isSame(each))) return [];
     const successor = records.find((each) => each.urn === urn);
     const gap = successor?.deletesFirst ? " It is down until the new one has started." : "";
-    return finding("danger", `The ${prose(label)} is **${opOf.get(urn) === "replace" ? "replaced" : "deleted"}**.${gap}`);
+    return finding(
+      "danger",
+      `The ${prose(label)} is **${opOf.get(urn) === "replace" ? "replaced" : "deleted"}**.${gap}`,
+    );
   });
   const coming = records.flatMap(({ urn, deployment, isPlanned, unknown, obstacles }) => {
     if (!deployment || !opOf.has(urn)) return [];

@@ -99,7 +99,9 @@ function gained(statement: Uncovered): Wording {
   const { condition, near } = statement;
   // A key may be tested twice, as for the two ends of a range.
   const testsOf = (clause: Clause, all: Clause[]): number => all.filter((each) => isSameKey(each, clause)).length;
-  const gone = near.flatMap(({ condition: old }) => old.filter((each) => testsOf(each, condition) < testsOf(each, old)));
+  const gone = near.flatMap(({ condition: old }) =>
+    old.filter((each) => testsOf(each, condition) < testsOf(each, old)),
+  );
   const isSure = isCertain(statement);
   return {
     direction: isSure || gone.length > 0 ? "wider" : "cannot tell",

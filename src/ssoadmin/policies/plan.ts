@@ -78,14 +78,13 @@ export function planPolicies<Own = never>(
   const changes = entries.flatMap((entry) => ("step" in entry && !entry.satisfied && entry.change) || []);
   const isNews = changes.length > 0 && !seen.set.isUnassigned && !hasEdited;
   const change = isNews ? policiesHeading(seen.set.label, changes, seen.reach) : undefined;
-  // The heading says whom the provisioning reaches.
-  const last = provision && { ...provision, shows: "" };
+  // Either note says whom the provisioning reaches.
+  const last = provision && (change || heading) ? { ...provision, shows: "" } : provision;
   return planOf<PoliciesStep | Own>(
     seen.checks,
     entries.filter((entry) => "kind" in entry),
-    change
-      ? [...planOf(heading), steps<PoliciesStep | Own>(change, edits, last)!]
-      : steps<PoliciesStep | Own>(heading, edits, provision),
+    provision && heading,
+    steps<PoliciesStep | Own>(change, edits, last),
     undeclared(goal, seen, others),
     clearTheWay(goal.setArn, seen.set, detach),
     rest,

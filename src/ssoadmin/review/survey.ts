@@ -1,9 +1,10 @@
 import type { Aws } from "../../aws/client/aws";
 import { accountLabels } from "../../organizations/labels";
+import { skippedAmong } from "../../organizations/skipped-accounts";
 import { hidesAccounts, hidesPrincipals } from "../assignments/labels";
 import type { Labels } from "../assignments/types";
 import { instanceOf } from "../model/arns";
-import { principalKey, toGrants, type Assignment, type Principal } from "../model/assignment";
+import { accountsIn, principalKey, toGrants, type Assignment, type Principal } from "../model/assignment";
 import { secretEffect } from "../model/policy-effects";
 import { POLICY_KINDS, type LivePolicies } from "../model/policy-kinds";
 import { principalLabels } from "../principal-labels";
@@ -19,6 +20,7 @@ export interface Survey {
   name?: string;
   policies?: Policy[];
   assignments?: Assignment[];
+  /** Without those that are closed or ignored. */
   staleAccounts?: number;
   names: Record<string, string>;
 }
@@ -30,16 +32,28 @@ export async function livePolicies(aws: Aws, setArn: string): Promise<LivePolici
 }
 
 /** Never fails. Who has the set is read only `withHolders`. */
-export async function surveySet(aws: Aws, setArn: string, withHolders: boolean): Promise<Survey> {
+export async function surveySet(
+  aws: Aws,
+  setArn: string,
+  ignoreAccountIds: string[],
+  withHolders: boolean,
+): Promise<Survey> {
   const set = coordinatorOf(aws, setArn);
-  const [live, stale, holders] = await Promise.all([
+  const countStale = async (): Promise<number> => {
+    const listed = await set.accounts(aws, "stale");
+    const skipped = await skippedAmong(aws, ignoreAccountIds, listed);
+    return listed.filter((id) => !skipped[id]).length;
+  };
+  const [live, staleAccounts, holders] = await Promise.all([
     livePolicies(aws, setArn),
-    set.accounts(aws, "stale").catch(() => undefined),
+    countStale().catch(() => undefined),
     withHolders ? set.accounts(aws, "all").catch(() => undefined) : undefined,
     set.quotedName(aws),
   ]);
   const isReadable = holders && !holders.mayBeIncomplete && holders.length <= MOST_ACCOUNTS_TO_READ;
-  const assignments = isReadable ? await set.assignments(aws, holders).catch(() => undefined) : undefined;
+  const listed = isReadable ? await set.assignments(aws, holders).catch(() => undefined) : undefined;
+  // Where an account has the set but shows no assignment, AWS's answer may have left them out.
+  const assignments = listed && accountsIn(listed).length === new Set(holders).size ? listed : undefined;
   const principals = toGrants(assignments ?? []);
   const [principal, account] = await Promise.all([
     principalLabels(aws, instanceOf(setArn), principals),
@@ -49,7 +63,7 @@ export async function surveySet(aws: Aws, setArn: string, withHolders: boolean):
     name: set.name,
     policies: live && POLICY_KINDS.flatMap((kind) => live[kind.field]!.map((each) => policyOf(kind, each, false))),
     assignments,
-    staleAccounts: stale?.length,
+    staleAccounts,
     names: namesOf({ principal, account }, principals, holders ?? []),
   };
 }

@@ -25,9 +25,7 @@ const withCommon = new Map<AnyResource, AnyResource["spec"]["schema"]>();
 export function parseArguments(type: AnyResource, inputs: Partial<Inputs>): Validated<Args> {
   // Old inputs may have a `resourceLabel`, which an earlier release added.
   const isArgument = (name: string): boolean =>
-    !name.startsWith("__") &&
-    name !== "resourceLabel" &&
-    !inputs.__converge?.derived?.includes(name);
+    !name.startsWith("__") && name !== "resourceLabel" && !inputs.__converge?.derived?.includes(name);
   const given = Object.fromEntries(Object.entries(inputs).filter(([name]) => isArgument(name)));
   const checked = ensure(withCommon, type, () => ({
     ...type.spec.schema,

@@ -47,7 +47,9 @@ export async function recordOnSet(
   const change = await plannedChange(aws, { setArn, args, prior, secret, steps, targets: seen?.targets });
   const needsHolders = change.edits.length + change.removes.length > 0;
   const isChanging = needsHolders || change.assigns.length + change.awaited.length > 0 || change.provisions;
-  const survey = setArn && isChanging ? withoutSecrets(await surveySet(aws, setArn, needsHolders), hidden) : undefined;
+  const ignored = meta.settings.ignoreAccountIds;
+  const survey =
+    setArn && isChanging ? withoutSecrets(await surveySet(aws, setArn, ignored, needsHolders), hidden) : undefined;
 
   const unknown = record.unknown.filter((name) => !newSet || !BESIDE_THE_POINT.includes(name));
   const name = nameOfSet(request, setArn ? args : request.inputs);
