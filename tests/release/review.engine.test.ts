@@ -74,7 +74,7 @@ test("ten routine sets and a dangerous one fit in 40 lines, and a refactoring is
   const lines = stdout.split("\n");
   expect([code, lines.length <= 40]).toEqual([2, true]);
   expect(lines.slice(0, 10).join()).toMatch(/Contractors` gains \*\*administrator rights.*payments-prod/);
-  expect(stdout.match(/allows s3:Get\* on \*/g)).toHaveLength(1);
+  expect(stdout.match(/allows `s3:Get\*` on `\*`/g)).toHaveLength(1);
   const { output } = await project.preview("--diff").ok();
   expect(output.match(/warning: .*/g)).toEqual([expect.stringContaining("grants administrator rights")]);
   expect(output).not.toMatch(/resourceLabel|\\"/);
