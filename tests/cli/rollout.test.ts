@@ -51,6 +51,17 @@ describe.each(READINGS)("under the %s readings", (_, readings) => {
     });
   });
 
+  test("so is a rollback that comes hours into a bake", async () => {
+    const { clock, ecs, rollout, deploy } = await start(readings);
+    ecs.timing.minute = 60_000;
+    ecs.updateByHand("web", { deploymentConfiguration: { strategy: "BLUE_GREEN", bakeTimeInMinutes: 240 } });
+    deploy();
+    await clock.sleep(7_200_000);
+    ecs.rollBackByHand("web");
+    await clock.sleep(600_000);
+    expect(await rollout()).toMatchObject({ code: 2, stdout: expect.stringContaining("rolled back to web:1") });
+  });
+
   test("a good deployment just after a rollback is a success", async () => {
     const { clock, rollout, deploy } = await start(readings, BREAKER);
     deploy({ tasks: "missing image" });

@@ -1,3 +1,5 @@
+import type { Aws } from "../../src/aws/client/aws";
+import { lastWorking } from "../../src/ecs/deployment/last-working";
 import { ImageReader } from "../../src/pulumi/program/image-reader";
 import { DENIED, ecsWorlds, READINGS, ROLLS_BACK } from "./arrange";
 
@@ -71,6 +73,12 @@ test("where ECS does not say what last worked, it stops", async () => {
   expect(await read()).toBe("one");
   await deploy("bad", 30_000, { tasks: "missing image" });
   await expect(read()).rejects.toThrow("ECS does not say which revision last worked");
+});
+
+test("task sets of which none is the primary one do not bring the fallback", async () => {
+  const taskSets = [{ status: "ACTIVE", taskDefinition: "web:1", runningCount: 2 }];
+  const service = { deploymentController: { type: "EXTERNAL" as const }, taskSets };
+  await expect(lastWorking({} as Aws, { cluster: "main", name: "web" }, service)).rejects.toThrow("the primary one");
 });
 
 test("one read that misses the service does not bring the fallback", async () => {

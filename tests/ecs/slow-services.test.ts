@@ -103,6 +103,25 @@ describe.each(["ecs:Service", "ecs:Rollout"] as const)("%s", (kind) => {
       });
     });
 
+    test.each(READINGS)("so is one that comes hours into the bake, under the %s readings", async (_, readings) => {
+      const long = { deploymentConfiguration: { strategy: "BLUE_GREEN", bakeTimeInMinutes: 240 } };
+      const { clock, ecs, stack, of, v2 } = await start(long, { readings });
+      await stack.deploy(of(v2, HEALTHY));
+      await clock.sleep(120 * MINUTE);
+      ecs.rollBackByHand("web");
+      await clock.sleep(5 * MINUTE);
+      expect((await stack.preview(of(v2, HEALTHY))).changes).toEqual({ web: "update" });
+    });
+
+    test("a run without it waits for the deployment that the last one left to ECS", async () => {
+      const { ecs, stack, of, v2, primary } = await start(ALARMS);
+      await stack.deploy(of(v2, HEALTHY));
+      expect(primary().rolloutState).toBe("IN_PROGRESS");
+      await stack.deploy(of(v2));
+      expect([primary().rolloutState, ecs.deploymentCount("web")]).toEqual(["COMPLETED", 2]);
+      expect((await stack.preview(of(v2))).changes).toEqual({});
+    });
+
     test("reverting the program after a later rollback starts nothing", async () => {
       const { clock, ecs, stack, of, v1, v2 } = await start(BAKES);
       await stack.deploy(of(v2, HEALTHY));
@@ -144,6 +163,18 @@ describe.each(["ecs:Service", "ecs:Rollout"] as const)("%s", (kind) => {
       const { errors } = await stack.up(of(v2, undoes, soon));
       expect([errors, primary().taskDefinition]).toEqual([expect.stringContaining(left), v2]);
       expect(errors).toContain("Nothing was rolled back");
+    });
+
+    test.each([
+      ["a bake", BAKES, false],
+      ["a drain", {}, false],
+      ["a drain behind a load balancer", {}, true],
+    ])("leaves one that an autoscaler has just scaled out in %s", async (_, settings, isBalanced) => {
+      const { clock, ecs, stack, of, v2, primary } = await start(settings, { isBalanced });
+      ecs.timing.drain = 10 * MINUTE;
+      void clock.sleep(2 * MINUTE - 3000).then(() => ecs.updateByHand("web", { desiredCount: 6 }));
+      const { errors } = await stack.up(of(v2, undoes, soon));
+      expect([errors, primary().taskDefinition]).toEqual([expect.stringContaining("Nothing was rolled back"), v2]);
     });
 
     test("leaves one that lost tasks and has recovered, and the next run follows it", async () => {

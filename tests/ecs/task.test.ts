@@ -421,6 +421,24 @@ test("a bare family's new revision warns, and runs after a refresh, before the s
   expect([runs(), ecs.standaloneTasks()[1]!.definition.arn, ecs.running("web")[0]]).toEqual([2, newer, newer]);
 });
 
+test.each([
+  ["hang", false],
+  [DENIED, true],
+] as const)("a refresh whose read of a bare family answers %j succeeds: %s", async (kind, ok) => {
+  const { aws, stack, migrate } = await start();
+  const program = migrate({ taskDefinition: "migrate" });
+  await stack.deploy(program);
+  aws.faults.add({ operation: "DescribeTaskDefinition", kind, times: Infinity });
+  expect([(await stack.preview(program)).ok, (await stack.refresh()).ok]).toEqual([true, ok]);
+});
+
+test("setting `runOn` does not repeat a task that is still running", async () => {
+  const { stack, migrate, runs } = await start();
+  await stack.up(migrate({ triggers: [1] }, { timeouts: { create: 20_000 } }));
+  await stack.deploy(migrate({ triggers: [1], runOn: "triggers" }));
+  expect(runs()).toBe(1);
+});
+
 test("an earlier run's task does not stand for a bare family's newer revision", async () => {
   const { ecs, stack, migrate } = await start();
   await stack.up(migrate({ taskDefinition: "migrate" }, { timeouts: { create: 20_000 } }));

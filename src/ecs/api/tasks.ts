@@ -1,6 +1,6 @@
 import type { ListTasksRequest, Task, TaskDefinition } from "@aws-sdk/client-ecs";
 import type { Aws } from "../../aws/client/aws";
-import { required } from "../../aws/errors";
+import { AwsError, required } from "../../aws/errors";
 import { Failure } from "../../reconcile/failure";
 import { SECOND } from "../../reconcile/time/duration";
 import { isBareFamily, shortName } from "../names";
@@ -36,12 +36,14 @@ export async function describeTaskDefinition(aws: Aws, name: string | undefined)
   return { ...taskDefinition, containerDefinitions: containers };
 }
 
-/** The ARN of a bare family's latest revision. A resource can do without it, as @pulumi/aws needs no permission for it. */
+/** The ARN of a bare family's latest revision. A caller may be denied it, as @pulumi/aws needs no such permission. */
 export async function latestOfFamily(aws: Aws, taskDefinition: string | undefined): Promise<string | undefined> {
   if (!isBareFamily(taskDefinition)) return undefined;
   const answer = await aws
     .withTimeout(10 * SECOND)
     .read("ecs", "DescribeTaskDefinition", { taskDefinition })
-    .catch(() => undefined);
+    .catch((error: unknown) => {
+      if (!(error instanceof AwsError && error.kind === "refused")) throw error;
+    });
   return answer?.taskDefinition?.taskDefinitionArn;
 }

@@ -26,7 +26,7 @@ export interface Working {
 
 /** The last task definition that worked on the service, or the one on its way there unless its tasks are failing. */
 export async function lastWorking(aws: Aws, target: Target, service: Service): Promise<Working> {
-  if (hasTaskSets(service)) return { taskDefinition: primarySet(service)?.taskDefinition };
+  if (hasTaskSets(service)) return { taskDefinition: ofTaskSets(service) };
   const primary = primaryOf(service)!;
   const taskDefinition = required(primary.taskDefinition, "DescribeServices", "taskDefinition");
   // Behind a Classic Load Balancer there is no state.
@@ -35,6 +35,16 @@ export async function lastWorking(aws: Aws, target: Target, service: Service): P
   if (isRevived(primary) && primary.rolloutState !== "FAILED") return { taskDefinition };
   if (!(await isFailing(aws, target, service, primary))) return { taskDefinition, unfinished: primary };
   return { taskDefinition: await lastSuccess(aws, target, service), failing: primary };
+}
+
+/** An external controller need not make any of its task sets the primary one. */
+function ofTaskSets(service: Service): string | undefined {
+  if (!service.taskSets?.length) return undefined;
+  const primary = primarySet(service);
+  if (primary) return required(primary.taskDefinition, "DescribeServices", "taskDefinition");
+  throw new Failure("None of the service's task sets is the primary one, so ECS does not say which release is live.", {
+    hint: "Have the controller call `UpdateServicePrimaryTaskSet`, or give the image as plain text.",
+  });
 }
 
 async function isFailing(aws: Aws, target: Target, service: Service, primary: Deployment): Promise<boolean> {

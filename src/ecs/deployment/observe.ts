@@ -2,12 +2,17 @@ import type { Deployment, Service } from "@aws-sdk/client-ecs";
 import type { Aws } from "../../aws/client/aws";
 import type { Reader } from "../../aws/client/reader";
 import { AwsError } from "../../aws/errors";
+import { HOUR } from "../../reconcile/time/duration";
 import { listRecords, taskDefinitionOf } from "../api/records";
 import { familyOf, shortName } from "../names";
 import { isRevived, primaryOf, revisionOf, type Target } from "../services";
+import { ROUNDING } from "./state";
 import type { History, Seen, Terms } from "./types";
 import { readEvidence } from "./watch/observe";
 import { isRollback } from "./watch/records";
+
+/** Enough for days of bakes, and for a hook that pauses for the 14 days that ECS allows. */
+const LONGEST_DEPLOYMENT = 30 * 24 * HOUR;
 
 /**
  * Makes a read that shows whether a deployment has failed, which no budget may cut short. But a caller who is denied it
@@ -76,10 +81,14 @@ export async function findUndone(
 
 /** A failed deployment soon leaves the service's list, and then only its record tells of it. */
 export async function latestIfRolledBack(aws: Aws, target: Target, service: Service): Promise<Deployment | undefined> {
-  const records = await listRecords(aws, target, primaryOf(service)?.createdAt);
+  const primaryAt = primaryOf(service)?.createdAt;
+  // A rollback may make a new primary deployment, long after the one that it undoes began.
+  const records = await listRecords(aws, target, primaryAt && new Date(primaryAt.getTime() - LONGEST_DEPLOYMENT));
   const [latest] = records.sort((a, b) => Number(b.createdAt) - Number(a.createdAt));
   const arn = latest?.targetServiceRevisionArn;
   if (!arn || !isRollback(latest)) return undefined;
+  // The primary deployment is a later one, whose record is late or missing.
+  if (Number(latest.finishedAt) < Number(primaryAt) - ROUNDING) return undefined;
   const taskDefinition = await taskDefinitionOf(aws, arn);
   return { id: `ecs-svc/${shortName(arn)}`, taskDefinition, createdAt: latest.createdAt, rolloutState: "FAILED" };
 }

@@ -24,7 +24,9 @@ export type Next = "done" | "follow" | "deploy" | "restart" | "superseded";
 export function nextDeployment(wanted: Wanted, history: History, seen: Seen): Next {
   const service = latestOf(history, seen);
   const isOwn = service !== undefined && wanted.isPrimary;
-  if (!wanted.isAsked && !seen.rolledBack && !(isOwn && isUnfinished(history, service))) return "done";
+  const asksForMore = history.provisional && wanted.waitUntil !== "healthy";
+  const isOpen = isOwn && (asksForMore || isUnfinished(history, service));
+  if (!wanted.isAsked && !seen.rolledBack && !isOpen) return "done";
   if (service && isOwnersAttempt(wanted, history, service, seen)) return "follow";
   if (isOwn && (isStalled(history, service) || lacksNewTasks(wanted, history, service, seen))) return "restart";
   if (service && !seen.rolledBack && isSuperseded(wanted, history, service)) return "superseded";

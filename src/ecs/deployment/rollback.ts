@@ -16,7 +16,7 @@ import { verdictOf, type Verdict } from "./verdict";
 import { readHealth } from "./watch/health";
 import { readEvidence } from "./watch/observe";
 import { isOpen, recordOf } from "./watch/records";
-import { shiftsTraffic } from "./watch/stages";
+import { isScaledUp, shiftsTraffic } from "./watch/stages";
 import { watchAfter, watchOfWrite } from "./watch/state";
 import { oursIn, predecessorsOf, type Watch } from "./watch/watch";
 
@@ -57,19 +57,23 @@ export async function rollBack(
   }
 }
 
-/** Running out of time never undoes a deployment whose tasks all run, unless their health checks speak against it. */
+/** Running out of time never undoes a deployment whose tasks have all come up, unless their health checks speak against it. */
 async function isOnlySlow(aws: Aws, target: Target, watch: Watch, service: Service): Promise<boolean> {
-  const { stage, isHealthy, isStuck, isClosed, fullSince } = watch;
+  const { stage, isHealthy, isStuck, isClosed, fullSince, wasFull, refused } = watch;
   const now = aws.deadline.clock.now();
   const verdict = verdictOf(watch, service, now);
   if (isClosed || verdict?.kind === "blocked" || verdict?.isStuck) return false;
   if (stage?.pause || isHealthy) return true;
-  if (fullSince === undefined) return false;
+  const ours = oursIn(watch, service);
+  // An autoscaler or a Spot interruption can leave it short of its count, although no task has failed.
+  const isCatchingUp = fullSince === undefined && wasFull && !isStuck && !refused.stopped && !ours?.failedTasks;
+  if (!ours || (fullSince === undefined && !isCatchingUp)) return false;
   // Where tasks have failed before, those that run now have to last.
-  const seemsWell = !isStuck || now - fullSince >= LAG.uncheckedTask;
-  if (shiftsTraffic(service)) return stage?.name === undefined && seemsWell;
-  const health = await readHealth(aws, target, service, oursIn(watch, service)!).catch(() => undefined);
-  return health === "healthy" || (seemsWell && health !== "unhealthy" && health !== "starting");
+  const seemsWell = !isStuck || now - (fullSince ?? now) >= LAG.uncheckedTask;
+  if (shiftsTraffic(service)) return seemsWell && (stage?.name === undefined || isScaledUp(stage));
+  const health = await readHealth(aws, target, service, ours).catch(() => undefined);
+  if (health === "starting") return !!isCatchingUp;
+  return health === "healthy" || (seemsWell && health !== "unhealthy");
 }
 
 function lastGood(deployments: Deployment[]): Deployment | undefined {

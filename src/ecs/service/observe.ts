@@ -40,7 +40,9 @@ async function look(goal: Goal, state: State, aws: Aws): Promise<Seen> {
 
   // One answer serves the whole operation.
   const needsLatest = service && intent !== "absent" && !progress?.read;
-  const latestRevision = needsLatest ? await latestOfFamily(aws, args.taskDefinition) : progress?.latestRevision;
+  const latestRevision = needsLatest
+    ? await latestOfFamily(aws, args.taskDefinition).catch(() => undefined)
+    : progress?.latestRevision;
   const deployment = await observeDeployment(aws, target, historyOf(state), service);
   const rolledBack =
     service && intent === "present" ? await findUndone(aws, termsOf(goal), historyOf(state), service) : undefined;

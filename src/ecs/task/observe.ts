@@ -20,7 +20,10 @@ const CHECKED = ["taskDefinition", "networkConfiguration"];
 export async function observe(goal: Goal, state: State, reader: Reader): Promise<Seen> {
   const { args, unknown } = goal;
   const at = reader.aws.deadline.clock.now();
-  if (!isDue(goal, state)) return { at, latestRevision: state.revision && (await latestToRun(reader.aws, goal)) };
+  if (!isDue(goal, state)) {
+    // A refresh that missed a new revision would let a service deploy it before the task has run.
+    return { at, latestRevision: state.revision && (await reader.toCompare((aws) => latestToRun(aws, goal))) };
+  }
   if (state.progress) {
     const tasks = await readTasks(reader.aws, goal, state);
     const isJudgingEarlier = state.progress.isJoined && tasks?.containers;

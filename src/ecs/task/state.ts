@@ -92,7 +92,9 @@ export function startedByOf(goal: Goal): string {
 
 /** Whether this resource gave that `startedBy` to a task of today's arguments, under its present name or a former one. */
 export function hasTodaysArguments(goal: Goal, startedBy: string | undefined): boolean {
-  return markersOf(goal).some((marker) => startedBy === startedByOf({ ...goal, marker }));
+  // It may be from before the program set `runOn`.
+  const forms = [goal.args, { ...goal.args, runOn: undefined }];
+  return markersOf(goal).some((marker) => forms.some((args) => startedBy === startedByOf({ ...goal, args, marker })));
 }
 
 /**

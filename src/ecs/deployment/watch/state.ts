@@ -83,7 +83,7 @@ function successorOf(watch: Watch, service: Service): Deployment | undefined {
 }
 
 function followInstead(watch: Watch, deployment: Deployment, at: number): Watch {
-  const { record, stage, aloneSince, fullSince, isFromZero, isStuck, stoppedReadAt, ...kept } = watch;
+  const { record, stage, aloneSince, fullSince, wasFull, isFromZero, isStuck, stoppedReadAt, ...kept } = watch;
   const anew = { isNew: true, isRolling: true, isScalingOnly: false, stoppedBefore: [], startedAt: at };
   return { ...kept, ...anew, deployment, inPlaceOf: watch.deployment };
 }
@@ -106,12 +106,14 @@ function withStoppedTasks(watch: Watch, { stopped }: Evidence, at: number): Watc
 function withCounts(watch: Watch, service: Service, at: number): Watch {
   const ours = oursIn(watch, service);
   const isAlone = ours && service.deployments?.length === 1 && runsAlone(service, ours) && !isOpen(watch.record);
+  const isFull = ours && runsInFull(service, ours);
   return {
     ...watch,
     wasListed: watch.wasListed || ours !== undefined,
     countShownAt: service.desiredCount === watch.start.desiredCount ? at : watch.countShownAt,
     aloneSince: isAlone ? (watch.aloneSince ?? at) : undefined,
-    fullSince: ours && runsInFull(service, ours) ? (watch.fullSince ?? at) : undefined,
+    fullSince: isFull ? (watch.fullSince ?? at) : undefined,
+    wasFull: watch.wasFull || isFull,
   };
 }
 

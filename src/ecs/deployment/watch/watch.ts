@@ -46,6 +46,8 @@ export interface Watch {
   aloneSince?: number;
   /** Since when all its tasks have been running, with none failing. */
   fullSince?: number;
+  /** They have all run at once, even if the count has moved since. */
+  wasFull?: boolean;
   /** What their health checks said in the latest read, if that was due. */
   health?: Health;
   /** As far as that read shows, its tasks have proved themselves. */
