@@ -35,3 +35,12 @@ export function revisionOf(deployment: Deployment | undefined): string {
 export function isRevived(deployment: Deployment | undefined): boolean {
   return deployment?.rolloutStateReason?.includes("rolling back") ?? false;
 }
+
+export function othersWithTasks({ deployments = [] }: Service, ours: Deployment): Deployment[] {
+  return deployments.filter((other) => other !== ours && (other.runningCount || other.pendingCount));
+}
+
+/** Whether ECS is stopping all of an earlier deployment's tasks. */
+export function isLeaving({ status, desiredCount }: Deployment): boolean {
+  return status === "DRAINING" || desiredCount === 0;
+}

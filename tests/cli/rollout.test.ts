@@ -62,6 +62,18 @@ describe.each(READINGS)("under the %s readings", (_, readings) => {
     expect(await rollout()).toMatchObject({ code: 2, stdout: expect.stringContaining("rolled back to web:1") });
   });
 
+  test.each([
+    ["healthy", 0],
+    ["exits", 2],
+  ])("after a rise from 0, with tasks that are %j, it exits with %d", async (tasks, code) => {
+    const { clock, ecs, rollout, deploy } = await start(readings, { desiredCount: 0 });
+    deploy({ tasks });
+    await clock.sleep(120_000);
+    expect((await rollout()).code).toBe(0);
+    ecs.updateByHand("web", { desiredCount: 2 });
+    expect((await rollout()).code).toBe(code);
+  });
+
   test("a good deployment just after a rollback is a success", async () => {
     const { clock, rollout, deploy } = await start(readings, BREAKER);
     deploy({ tasks: "missing image" });

@@ -54,6 +54,13 @@ describe.each(READINGS)("under the %s readings", (_, readings) => {
     });
   });
 
+  test("the old release's healthy targets do not vouch for one that fails its health checks", async () => {
+    const { clock, loadBalancers, deploy, read } = await start(readings);
+    await deploy("one", 600_000, {}, { loadBalancers });
+    await deploy("bad", 65_000, { tasks: "unhealthy" });
+    for (let looks = 0; looks < 10; looks++, await clock.sleep(6000)) expect(await read()).toMatch(/^one/);
+  });
+
   test("a service that has never worked gets the fallback, whatever a deleted one of its name ran", async () => {
     const { ecs, clock, deploy, read } = await start(readings);
     await deploy("old", 120_000);

@@ -30,6 +30,8 @@ class NoVerdict extends Failure {}
 export class Follower {
   private service!: Service;
   private watch?: Watch;
+  /** A read has shown the primary deployment as complete, with no task running. */
+  private wasEmpty = false;
 
   constructor(
     private readonly aws: Aws,
@@ -99,6 +101,7 @@ export class Follower {
       });
     }
     const primary = primaryOf(service)!;
+    this.wasEmpty ||= primary.rolloutState === "COMPLETED" && primary.runningCount === 0;
     const listed = isRevived(primary) ? service.deployments!.find((each) => each.rolloutState === "FAILED") : undefined;
     const rolledBack = listed ?? (await latestIfRolledBack(aws, target, service));
 
@@ -108,7 +111,8 @@ export class Follower {
     if (rolledBack && this.isWanted(rolledBack)) return watchOfRolledBack(service, rolledBack, limits);
     // What a rollback has brought back is not the latest deployment, whose record is still to come.
     if (!this.isWanted(primary) || (!revision && isRevived(primary))) return undefined;
-    return watchOfDeployment(service, limits, false);
+    const watch = watchOfDeployment(service, limits, false);
+    return { ...watch, isFromZero: this.wasEmpty && !watch.isRolling && service.desiredCount !== 0 };
   }
 
   private isWanted(deployment: Deployment | undefined): boolean {

@@ -11,7 +11,7 @@ import type { History, Seen, Terms } from "./types";
 import { readEvidence } from "./watch/observe";
 import { isRollback } from "./watch/records";
 
-/** Enough for days of bakes, and for a hook that pauses for the 14 days that ECS allows. */
+/** Bakes and pauses can hold a deployment for days. */
 const LONGEST_DEPLOYMENT = 30 * 24 * HOUR;
 
 /**

@@ -4,13 +4,13 @@ import { formatDuration, SECOND } from "../../reconcile/time/duration";
 import { LAG } from "../../reconcile/time/lag";
 import { lackedPermission } from "../diagnosis/stop-reasons";
 import { shortName } from "../names";
-import { primaryOf, primarySet, revisionOf } from "../services";
+import { isLeaving, othersWithTasks, primaryOf, primarySet, revisionOf } from "../services";
 import { eventsSince, refusedRole } from "./watch/events";
 import { isFailure, isOpen, isReplacement, isSuccessful } from "./watch/records";
 import { bakeTime, isShifted, shiftsTraffic } from "./watch/stages";
 import { statusOf, whatIsLeft } from "./watch/status";
 import { failedTasks, isLater, isUnheardOf, oursIn, runsAlone, showsFailed, showsRollback } from "./watch/watch";
-import { isLeaving, othersWithTasks, type Watch } from "./watch/watch";
+import type { Watch } from "./watch/watch";
 
 const TRY_AGAIN = "Fix the cause, then run `pulumi up` again.";
 const AFTER_PAUSE = "The deployment is waiting for that decision. The next `pulumi up` follows it from there.";

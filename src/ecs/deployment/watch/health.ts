@@ -3,7 +3,7 @@ import type { Aws } from "../../../aws/client/aws";
 import { required } from "../../../aws/errors";
 import { SECOND } from "../../../reconcile/time/duration";
 import { describeTaskDefinition, describeTasks, listTasks } from "../../api/tasks";
-import type { Target } from "../../services";
+import { isLeaving, othersWithTasks, type Target } from "../../services";
 
 /** What the health checks say of a deployment's tasks. The worst comes first, and `unchecked` means that there are none. */
 const HEALTH = ["unhealthy", "starting", "unknown", "healthy", "unchecked"] as const;
@@ -15,9 +15,14 @@ export async function readHealth(aws: Aws, { cluster }: Target, service: Service
   const { desiredCount = 0, loadBalancers = [] } = service;
   // These have checks that the package does not read, so only ECS's verdict can tell.
   if (ours.vpcLatticeConfigurations?.length || loadBalancers.some((each) => !each.targetGroupArn)) return "unknown";
+  const staying = othersWithTasks(service, ours).filter((other) => !isLeaving(other));
+  const targets = staying.reduce(
+    (sum, other) => sum + Math.min(other.runningCount!, other.desiredCount!),
+    desiredCount,
+  );
   const findings = await Promise.all([
     ofContainers(brief, cluster, ours, desiredCount),
-    ...loadBalancers.map(({ targetGroupArn }) => ofTargets(brief, targetGroupArn!, desiredCount)),
+    ...loadBalancers.map(({ targetGroupArn }) => ofTargets(brief, targetGroupArn!, targets)),
   ]);
   return HEALTH.find((health) => findings.includes(health))!;
 }
@@ -33,7 +38,7 @@ async function ofContainers(aws: Aws, cluster: string, ours: Deployment, count: 
   );
 }
 
-/** A task is registered before it counts as running, so each new one is among these. */
+/** Targets do not name their deployment. `count` includes the earlier ones', so that those cannot stand in for new tasks. */
 async function ofTargets(aws: Aws, TargetGroupArn: string, count: number): Promise<Health> {
   const answer = await aws.read("elbv2", "DescribeTargetHealth", { TargetGroupArn });
   const targets = required(answer.TargetHealthDescriptions, "DescribeTargetHealth", "targets");

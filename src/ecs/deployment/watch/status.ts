@@ -1,10 +1,10 @@
 import type { Deployment, Service } from "@aws-sdk/client-ecs";
 import { count } from "../../../reconcile/text";
 import { formatDuration, MINUTE } from "../../../reconcile/time/duration";
-import { revisionOf } from "../../services";
+import { isLeaving, othersWithTasks, revisionOf } from "../../services";
 import { eventsSince } from "./events";
 import { shiftsTraffic } from "./stages";
-import { failedTasks, isLeaving, othersWithTasks, runsInFull, type Watch } from "./watch";
+import { failedTasks, runsInFull, type Watch } from "./watch";
 
 /** The status line of a rollout that is under way. `isFailing` says that more time is unlikely to help it. */
 export function statusOf(watch: Watch, service: Service, ours: Deployment): { summary: string; isFailing: boolean } {

@@ -1,6 +1,6 @@
 import type { Deployment, Service, ServiceDeploymentBrief, Task } from "@aws-sdk/client-ecs";
 import { hasFailed } from "../../diagnosis/stop-reasons";
-import { isRevived, primaryOf, primarySet } from "../../services";
+import { isRevived, othersWithTasks, primaryOf, primarySet } from "../../services";
 import { eventsSince } from "./events";
 import type { Health } from "./health";
 import { isRollback } from "./records";
@@ -120,15 +120,6 @@ export function runsInFull({ desiredCount }: Service, ours: Deployment): boolean
 /** Whether it does, and no other has a task left. */
 export function runsAlone(service: Service, ours: Deployment): boolean {
   return runsInFull(service, ours) && othersWithTasks(service, ours).length === 0;
-}
-
-export function othersWithTasks({ deployments = [] }: Service, ours: Deployment): Deployment[] {
-  return deployments.filter((other) => other !== ours && (other.runningCount || other.pendingCount));
-}
-
-/** Whether ECS is stopping all of an earlier deployment's tasks. */
-export function isLeaving({ status, desiredCount }: Deployment): boolean {
-  return status === "DRAINING" || desiredCount === 0;
 }
 
 /** The tasks among these that the watched deployment started. */
