@@ -145,8 +145,32 @@ describe("the create marker", () => {
     const { aws, ecs, stack, args } = await start();
     const denial = aws.faults.add({ ...fault, kind: DENIED, times: Infinity });
     await stack.deploy(web({ ...args, name: undefined }));
-    expect([denial.fired, ecs.services().length, (await stack.refresh()).changes]).toEqual([1, 1, {}]);
+    expect([denial.fired, ecs.services().length]).toEqual([1, 1]);
+    await stack.deploy(web({ ...args, name: undefined }));
+    expect((await stack.refresh()).changes).toEqual({});
     expect(stack.outputs("web").tagsAll).toEqual({});
+  });
+
+  test.each([
+    [1, 0],
+    [Infinity, 1],
+  ])("that %d denials leave is tried again, in one update that deploys nothing", async (times, left) => {
+    const { aws, ecs, stack, args } = await start();
+    aws.faults.add({ operation: "UntagResource", kind: DENIED, times });
+    await stack.deploy(web(args));
+    aws.clearCalls();
+    expect((await stack.deploy(web(args))).changes).toEqual({ web: "update" });
+    expect(aws.calls.filter(({ write }) => write).map(({ operation }) => operation)).toEqual(["UntagResource"]);
+    expect(Object.keys(ecs.service("web").tags)).toHaveLength(left);
+    expect((await stack.preview(web(args))).changes).toEqual({});
+  });
+
+  test("that two denials leave goes with the next change", async () => {
+    const { aws, ecs, stack, args, v2 } = await start();
+    aws.faults.add({ operation: "UntagResource", kind: DENIED, times: 2 });
+    for (const taskDefinition of [args.taskDefinition, args.taskDefinition, v2])
+      await stack.deploy(web({ ...args, taskDefinition }));
+    expect(ecs.service("web").tags).toEqual({});
   });
 
   test("makes way for a 50th tag", async () => {

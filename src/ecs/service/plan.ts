@@ -75,7 +75,7 @@ function planUpdate(goal: Goal, state: State, seen: Seen): Plan<Step> {
     deploys && longBake(goal),
     service && capacityOfUpdate(goal, state, service, wanted.fields),
     // Tags go first, since new tasks may inherit them.
-    planDeployment<Step>(wanted, history, seen, [...tagging, ...planUnmark(goal, service)]),
+    planDeployment<Step>(wanted, history, seen, [...tagging, ...planUnmark(goal, state, service)]),
     kept.length > 0 &&
       steps(undefined, { key: "forget", step: { action: "forget" }, says: "update state", satisfied: true }),
   );
@@ -105,9 +105,10 @@ function planTags(goal: Goal, state: State, service: Service | undefined): Plann
   return planned;
 }
 
-/** The create that did not finish could not take its marker off either. */
-function planUnmark({ resumed }: Goal, service: Service | undefined): Planned<Step>[] {
-  if (!resumed || !isMarked(service)) return [];
+/** A caller who may never untag must not have a diff for ever, so only one update is made for the marker alone. */
+function planUnmark(goal: Goal, state: State, service: Service | undefined): Planned<Step>[] {
+  const isDue = goal.resumed || (!goal.isCreate && (goal.changed.size > 0 || !state.hasRetriedUnmark));
+  if (!isDue || !isMarked(service)) return [];
   const says = "remove the tag that marks an unfinished create";
   return [{ key: "unmark", step: { action: "unmark", arn: service.serviceArn! }, says, final: true }];
 }

@@ -95,8 +95,9 @@ function did(goal: Goal, state: State, result: Result<Step, Outcome>): State {
       return withProgress(state, { isDeleted: outcome?.isDeleted, deletedCount: step.desiredCount });
     case "tag":
       return mayHaveLanded(result) ? { ...state, tagged: taggedAfter(goal, state, step.tags) } : state;
-    case "untag":
     case "unmark":
+      return { ...state, hasRetriedUnmark: true };
+    case "untag":
     case "forget":
       return state;
     default: {
