@@ -313,8 +313,9 @@ test("no secret is written or printed, whether its resource comes, stays or goes
 test.each([false, allow("s3:GetObject")])("a secret policy stays so when the set declares %s", async (inlinePolicy) => {
   const { stack, base, reviewed } = await start();
   await stack.deploy({ ...base, inline: declare.inline(allow("kms:Decrypt"), { secret: ["inlinePolicy"] }) });
-  const { text, json, failsOn } = await reviewed({ ...base, set: declare.set({ inlinePolicy }) });
-  expect(text + JSON.stringify(json)).not.toContain("kms:");
+  const { text, json, failsOn, written, notices } = await reviewed({ ...base, set: declare.set({ inlinePolicy }) });
+  expect(JSON.stringify([text, json, written, notices])).not.toContain("kms:");
+  expect(linesUnder("Danger", text)).toEqual([expect.stringContaining("inlinePolicy")]);
   expect(failsOn).toContain("gain");
 });
 

@@ -1,4 +1,4 @@
-import { resource } from "../../tools/model/world";
+import { outputOf, resource, type Program } from "../../tools/model/world";
 import { ADMIN, allow, BILLING, declare, furnishedWorlds, READ_ONLY } from "./fixture";
 
 const start = furnishedWorlds();
@@ -60,6 +60,72 @@ test("an inline policy's preview lists the actions that come and go, unless it i
   const secret = await stack.preview({ ...base, inline: declare.inline(allow("iam:*"), { secret: ["inlinePolicy"] }) });
   expect(secret.warnings).toMatch(/~ the inline policy$/);
   expect(secret.warnings).not.toMatch(/iam:\*|s3:/);
+});
+
+describe("a policy that is taken over", () => {
+  const [old, next, adoptExisting] = [allow("kms:Decrypt"), allow("s3:GetObject"), true];
+  const secret = { secret: ["inlinePolicy"] };
+  const successor = (set: Program[string]) => {
+    const it = declare.inline(next);
+    return { set, successor: { ...it, args: { ...it.args, adoptExisting } } };
+  };
+  const TAKERS: [string, Program][] = [
+    ["the set, which wants none", { set: declare.set({ inlinePolicy: false }) }],
+    ["the set", { set: declare.set({ inlinePolicy: next, adoptExisting }) }],
+    ["another attachment", successor(declare.set())],
+  ];
+
+  test.each(TAKERS)("from a secret attachment is not quoted by %s", async (_, taker) => {
+    const { stack, base, roles } = await start();
+    await stack.deploy({ ...base, inline: declare.inline(old, secret) });
+    const previewed = await stack.preview({ ...base, ...taker });
+    expect(previewed.warnings).toMatch(/may get wider[^]*[~-] the inline policy$/m);
+    expect(JSON.stringify([previewed, await stack.deploy({ ...base, ...taker })])).not.toContain("kms:");
+    expect(JSON.stringify(roles())).not.toContain("kms:");
+  });
+
+  test.each(TAKERS)("from a plain attachment is quoted by %s", async (_, taker) => {
+    const { stack, base } = await start();
+    await stack.deploy({ ...base, inline: declare.inline(old) });
+    expect((await stack.preview({ ...base, ...taker })).warnings).toContain("no longer allows kms:Decrypt");
+  });
+
+  test("is not quoted after runs that failed", async () => {
+    const { stack, aws, base } = await start();
+    await stack.deploy({ ...base, inline: declare.inline(old, secret) });
+    aws.faults.add({ operation: "DeleteInlinePolicyFromPermissionSet", kind: DENIED, times: Infinity });
+    const program = { ...base, set: declare.set({ inlinePolicy: false }) };
+    for (let run = 0; run < 3; run++) {
+      const { errors, warnings, notices } = await stack.up(program);
+      expect(errors).toContain("DeleteInlinePolicyFromPermissionSet");
+      expect([errors, warnings, notices, (await stack.preview(program)).warnings].join()).not.toContain("kms:");
+    }
+  });
+
+  test("is not quoted by a set under a new logical name", async () => {
+    const { stack } = await start();
+    await stack.deploy({ set: declare.set({ inlinePolicy: old }, secret) });
+    const { warnings } = await stack.preview({ renamed: declare.set({ inlinePolicy: next, adoptExisting }) });
+    expect(warnings).toContain("~ the inline policy");
+    expect(warnings).not.toContain("kms:");
+  });
+
+  test("is not named if it is a secret boundary", async () => {
+    const { stack, base } = await start();
+    const args = { permissionSetArn: outputOf("set", "arn"), permissionsBoundary: { managedPolicyArn: BILLING } };
+    const limit = resource("ssoadmin:PermissionsBoundaryAttachment", args, { secret: ["permissionsBoundary"] });
+    await stack.deploy({ ...base, limit });
+    const { warnings } = await stack.preview({ ...base, set: declare.set({ permissionsBoundary: false }) });
+    expect(warnings).toContain("- the permissions boundary");
+    expect(warnings).not.toContain(BILLING);
+  });
+});
+
+test("a set's first inline policy is quoted", async () => {
+  const { stack, base } = await start();
+  await stack.deploy(base);
+  const { warnings, notices } = await stack.preview({ ...base, set: declare.set({ inlinePolicy: allow("s3:*") }) });
+  expect(warnings + notices).toContain("+ the inline policy: allows s3:*");
 });
 
 test("healing names each policy that the program does not declare", async () => {

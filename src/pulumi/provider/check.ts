@@ -10,6 +10,7 @@ import { mayGrow, nextHistory, renewRecord } from "./history";
 import { parseArguments, withTagsToReach } from "./inputs/arguments";
 import { refuseToLiftLimit, replacementExists, warnOfGap } from "./inputs/delete-first";
 import { adoptionOf } from "./messages/differences";
+import { hideFoundPolicies } from "./messages/found-policies";
 import { recordPlan } from "./messages/review";
 import { isRenamedByReplacement, newName } from "./inputs/naming";
 import { resolvedInputs } from "./inputs/resolved";
@@ -55,6 +56,9 @@ export function check(run: Run, olds: Partial<Inputs>, given: Inputs): Promise<d
       for (const [name, value] of Object.entries(resolved ?? {})) if (!unknown.has(name)) args[name] ??= value;
     }
     const policies = await renewRecord(request, connection, olds, args);
+    const mayAdopt = importId || (news.adoptExisting ?? meta.settings.adoptExisting);
+    if (connection && isNew && (mayAdopt || notes.predecessor?.isDeletedFirst))
+      await hideFoundPolicies(request, connection, args);
     if (unknown.size > 0) declareUnresolved(request, args.permissionSetArn);
     if (connection && canPlan(type.spec.schema, unknown)) {
       const details = isNew ? createOf(type, args, importId) : { args, state: {} };

@@ -9,6 +9,7 @@ import type { Inputs, Outputs } from "../format";
 import { argumentsToReach, parseArguments } from "./inputs/arguments";
 import { refuseToLiftLimit } from "./inputs/delete-first";
 import { warnOfDrift, warnOfRestores } from "./messages/differences";
+import { hideFoundPolicies } from "./messages/found-policies";
 import { recordPlan } from "./messages/review";
 import { comparableSettings, openUpstreamState } from "./migrations";
 import { declarePeers } from "./peers";
@@ -98,6 +99,7 @@ async function plan(request: Request, id: string, olds: Partial<Inputs>): Promis
   const forced = isDeclared ? forcedReplaces(request, changed, args, recorded.args) : [];
   if (forced.length > 0) return { changes: true, replaces: forced };
 
+  if (connection) await hideFoundPolicies(request, connection, args, recorded.args, args.permissionSetArn ?? olds.arn);
   const update = updateOf(request, recorded, args, unknown);
   const lifecycle = connection && canPlan(type.spec.schema, unknown) && request.lifecycle(connection, update);
   if (lifecycle && unknown.size === 0) await lifecycle.declare();

@@ -13,6 +13,8 @@ import type { Log } from "../engine-internals/engine-log";
 
 /** What the calls about one URN have to tell each other. */
 export interface Notes {
+  /** The arguments whose value in AWS, which the resource is taking over, may have been a secret. */
+  foundSecrets?: string[];
   /** The resource was in state when this run began. */
   existed?: boolean;
   /** The inputs of the @pulumi/aws resource that it is taking over from. Only the first `check` gets them. */

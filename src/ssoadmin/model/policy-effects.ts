@@ -52,7 +52,9 @@ export function makesAdmin(kind: PolicyKind<unknown>, policy: unknown): boolean 
 
 /** What the change does to those who have the set. An AWS managed policy is taken to grant, unless it is known to deny. */
 export function effectsOf({ kind, from, to, isSecret }: PolicyChange): Effect[] {
-  if (isSecret) return [secretEffect(kind.field)];
+  // What is replaced or removed unseen may have been a limit.
+  if (isSecret)
+    return [{ ...secretEffect(kind.field), ...(kind.isSingle && from !== undefined && { danger: "limit" }) }];
   if (kind === inline) return comparePolicies(from as string, to as string);
   if (kind === boundary) {
     const [was, is] = [from, to].map((each) => each && boundaryName(each as Boundary));

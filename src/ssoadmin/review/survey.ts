@@ -97,5 +97,6 @@ export function editWithoutSecrets(edit: Edit, secret: ReadonlySet<string>): Edi
   if (!policy || !hidesPolicies(policy, secret)) return edit;
   // One more in a list tells nothing of the others.
   if (edit.attaches && policy.field.endsWith("s")) return edit;
-  return { ...edit, effects: [secretEffect(policy.field)] };
+  const effect = secretEffect(policy.field);
+  return edit.effects[0]?.says === effect.says ? edit : { ...edit, effects: [effect] };
 }

@@ -28,7 +28,7 @@ export class SetSecrets {
     for (const key of bags.flatMap(keysOf)) keys.add(key);
   }
 
-  isSecret(key: "name" | "inlinePolicy", arn: unknown, peers?: Peers): boolean {
+  isSecret(key: string, arn: unknown, peers?: Peers): boolean {
     const own = this.fromSets.get(arn);
     if (own) return own.keys.has(key);
     return (key === "name" && this.fromMembers.has(arn)) || !!peers?.others.some(({ secret }) => secret?.includes(key));
