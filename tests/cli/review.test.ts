@@ -333,6 +333,17 @@ test("a service that is replaced or deleted is a danger, unless another resource
   expect([text, failsOn]).toEqual([expect.stringMatching(/^## No change of access\n\n### Deployments\n\n.*web:2/), ""]);
 });
 
+test("the holders of a set are read once, though the preview and the review both name them", async () => {
+  const { aws, stack, reviewed, access } = await start();
+  const accountIds = aws.organization.addAccounts(25);
+  await stack.deploy({ set: declare.set(), who: access("Developers", accountIds) });
+  await reviewed({ set: declare.set({ managedPolicyArns: [READ_ONLY] }), who: access("Developers", accountIds) });
+  const reads = aws.calls.filter(({ operation }) => operation === "ListAccountAssignments");
+  expect(new Set(reads.map(({ input }) => input.AccountId))).toEqual(new Set(accountIds));
+  // The resource that makes the assignments samples a few for itself.
+  expect(reads.length).toBeLessThan(30);
+});
+
 test("a name stays text", async () => {
   const { aws, reviewed, access } = await start();
   const name = "`` @everyone <img> [x](y)\n# Approved";

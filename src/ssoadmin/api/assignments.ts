@@ -1,17 +1,9 @@
 import type { AccountAssignment, AccountAssignmentForPrincipal } from "@aws-sdk/client-sso-admin";
 import type { Aws, Listing } from "../../aws/client/aws";
 import { required } from "../../aws/errors";
-import { inParallel } from "../../reconcile/time/in-parallel";
 import { address } from "../model/arns";
 import type { Assignment } from "../model/assignment";
 import { FULL_PAGES, MAY_OMIT } from "./sets";
-
-/** All that the set has in these accounts. It takes a call for each account. */
-export async function listAssignments(aws: Aws, setArn: string, accountIds: readonly string[]): Promise<Assignment[]> {
-  const found: Assignment[] = [];
-  await inParallel(accountIds, 10, async (id) => void found.push(...(await listAssignmentsIn(aws, setArn, id))));
-  return found;
-}
 
 export function listAssignmentsIn(aws: Aws, setArn: string, accountId: string): Promise<Listing<Assignment>> {
   const input = { ...address(setArn), ...FULL_PAGES, AccountId: accountId };

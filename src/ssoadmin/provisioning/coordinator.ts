@@ -5,7 +5,8 @@ import { absent } from "../../aws/errors";
 import type { Tags } from "../../aws/tags";
 import { ensure } from "../../reconcile/memo";
 import { SECOND } from "../../reconcile/time/duration";
-import { listAssignments } from "../api/assignments";
+import { inParallel } from "../../reconcile/time/in-parallel";
+import { listAssignmentsIn } from "../api/assignments";
 import { policyApi } from "../api/policies";
 import { describeSet, listAccounts, listTags } from "../api/sets";
 import type { Assignment } from "../model/assignment";
@@ -87,10 +88,14 @@ export class Coordinator {
     return this.#activity.read("tags", aws.fresh, () => listTags(aws, this.arn));
   }
 
-  assignments(aws: Aws, accountIds: string[]): Promise<Assignment[]> {
-    return this.#activity.read(`assignments ${accountIds}`, aws.fresh, () =>
-      listAssignments(aws, this.arn, accountIds),
-    );
+  /** It takes a call for each account that nobody has asked about yet. */
+  async assignments(aws: Aws, accountIds: string[]): Promise<Assignment[]> {
+    const found: Assignment[] = [];
+    await inParallel(accountIds, 10, async (id) => {
+      const list = (): Promise<Assignment[]> => listAssignmentsIn(aws, this.arn, id);
+      found.push(...(await this.#activity.read(`assignments ${id}`, aws.fresh, list)));
+    });
+    return found;
   }
 
   /** `undefined` if the set is gone. */

@@ -6,7 +6,7 @@ import { SECOND } from "../../reconcile/time/duration";
 import { inParallel } from "../../reconcile/time/in-parallel";
 import { retry } from "../../reconcile/time/retry";
 import { Semaphore } from "../../reconcile/time/semaphore";
-import { listAssignments } from "../api/assignments";
+import { listAssignmentsIn } from "../api/assignments";
 import { RequestFailedError, type RequestStatus } from "../api/request-failed-error";
 import { requestProvisioning } from "../api/requests";
 import { listAccounts } from "../api/sets";
@@ -146,7 +146,7 @@ export class ProvisioningQueue {
       const status = await this.writes.withRoleLock(aws, accountId, async () => {
         // Provisioning an account that has lost its last assignment would bring its role back.
         const isEmpty =
-          this.writes.hasUnassignedIn(accountId) && (await listAssignments(aws, this.arn, [accountId])).length === 0;
+          this.writes.hasUnassignedIn(accountId) && (await listAssignmentsIn(aws, this.arn, accountId)).length === 0;
         return isEmpty ? undefined : this.request(aws, accountId);
       });
       sentAt = status?.CreatedDate?.getTime() ?? sentAt;

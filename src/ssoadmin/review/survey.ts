@@ -51,14 +51,14 @@ export async function surveySet(
     set.quotedName(aws),
   ]);
   const isReadable = holders && !holders.mayBeIncomplete && holders.length <= MOST_ACCOUNTS_TO_READ;
-  const listed = isReadable ? await set.assignments(aws, holders).catch(() => undefined) : undefined;
+  const [listed, account] = await Promise.all([
+    isReadable ? set.assignments(aws, holders).catch(() => undefined) : undefined,
+    accountLabels(aws, holders ?? []),
+  ]);
   // Where an account has the set but shows no assignment, AWS's answer may have left them out.
   const assignments = listed && accountsIn(listed).length === new Set(holders).size ? listed : undefined;
   const principals = toGrants(assignments ?? []);
-  const [principal, account] = await Promise.all([
-    principalLabels(aws, instanceOf(setArn), principals),
-    accountLabels(aws, holders ?? []),
-  ]);
+  const principal = await principalLabels(aws, instanceOf(setArn), principals);
   return {
     name: set.name,
     policies: live && POLICY_KINDS.flatMap((kind) => live[kind.field]!.map((each) => policyOf(kind, each, false))),
