@@ -72,8 +72,8 @@ test("the tarball is small, and holds the build of today's source, the manual an
   );
   const built = tarball.files.filter((file) => file.startsWith("dist/"));
   expect(tarball.files.filter((file) => !built.includes(file)).sort()).toEqual(tracked.trim().split("\n").sort());
-  expect(built.filter((file) => !/^dist\/.*\.(js|js\.map|d\.ts)$/.test(file))).toEqual([]);
-  expect(built).toEqual(expect.arrayContaining(["dist/index.js", "dist/index.js.map", "dist/index.d.ts"]));
+  expect(built.filter((file) => !/^dist\/.*\.(js|d\.ts)$/.test(file))).toEqual([]);
+  expect(built).toEqual(expect.arrayContaining(["dist/index.js", "dist/index.d.ts"]));
   expect(built).not.toContain("dist/stale.js");
   expect(tarball.files).toContain("docs/getting-started-ecs.md");
   expect(tarball.size).toBeLessThan(600_000);
