@@ -55,7 +55,7 @@ export class Walkthrough {
 }
 
 /** `...` stands for anything, and the engine indents as it likes. */
-function patternOf(shown: string): RegExp {
+export function patternOf(shown: string): RegExp {
   const literal = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+");
   return new RegExp(
     shown
