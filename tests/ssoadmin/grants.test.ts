@@ -338,3 +338,15 @@ test("one account's 'not found' does not take the resource out of state", async 
   expect((await stack.refresh()).ok).toBe(false);
   expect(stack.find("access")).toBeDefined();
 });
+
+test("one empty answer does not let a resource take an assignment that exists", async () => {
+  const { stack, aws, center, clock, accounts, group, written } = await start();
+  await stack.deploy({ set: declare.set() });
+  center.assign("Team", accounts[0], group);
+  await clock.sleep(60_000);
+  aws.clearCalls();
+  aws.faults.add({ operation: "ListAccountAssignments", kind: "empty" });
+  const { errors } = await stack.up({ set: declare.set(), one: declare.assignment(group, accounts[0]) });
+  expect(errors).toContain("adoptExisting");
+  expect(written()).toEqual([]);
+});

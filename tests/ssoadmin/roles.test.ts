@@ -1,3 +1,4 @@
+import { LAG } from "../../src/reconcile/time/lag";
 import type { Program } from "../../tools/model/world";
 import { declare, READINGS } from "./fixture";
 import { developers, groupNamed, named, organizedWorlds } from "./organized";
@@ -121,9 +122,11 @@ describe.each(READINGS)("two resources on one set, under the %s readings", (_, r
     });
 
     test("going back revokes it", async () => {
-      const { stack, before, holders, group, expectSettled } = await interrupted();
+      const { stack, clock, before, holders, group, expectSettled } = await interrupted();
       await stack.deploy(before);
       expect(holders()).toEqual([group]);
+      // The resource that made it still has it in state, and does not believe it gone while it is new.
+      await clock.sleep(LAG.newAssignment);
       await expectSettled(before);
     });
 

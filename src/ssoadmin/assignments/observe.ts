@@ -139,6 +139,11 @@ async function readAdditions(add: Assignment[], set: Coordinator, listed: Listed
       aws,
       unread.filter((id) => held.has(id)),
     );
+    // AWS accepts the request for an assignment that exists, so an answer without its list is asked for once more.
+    await listed.read(
+      aws.cached(false),
+      [...listed.unclear].filter((id) => held.has(id)),
+    );
     const empty = accountIds.filter((id) => listed.in(id)?.length === 0 && !sentIn(id)?.length);
     const earlier = new Set(empty.length > 0 ? await set.earlierHolders(aws) : []);
     return empty.filter((id) => earlier.has(id) || sentIn(id));
