@@ -163,9 +163,11 @@ export class Lifecycle<T extends Types, W extends World> {
       }
       if (outcome instanceof Failure && !(outcome instanceof PartialFailure)) throw outcome;
       const unmark = this.resource.abilities?.unmark?.(this.goal, this.state, this.seen);
-      if (unmark) await this.resource.run(unmark, this.context.writer).catch(() => undefined);
+      const unmarked = unmark && (await this.resource.run(unmark, this.context.writer).catch(() => undefined));
       if (outcome instanceof Failure) throw outcome;
-      return outcome;
+      if (!unmarked) return outcome;
+      this.record({ kind: "did", results: [{ step: unmark, outcome: unmarked }] });
+      return this.storedWith(outcome.args);
     }
   }
 

@@ -106,8 +106,8 @@ function planTags(goal: Goal, state: State, service: Service | undefined): Plann
 }
 
 /** A caller who may never untag must not have a diff for ever, so only one update is made for the marker alone. */
-function planUnmark(goal: Goal, state: State, service: Service | undefined): Planned<Step>[] {
-  const isDue = goal.resumed || (!goal.isCreate && (goal.changed.size > 0 || !state.hasRetriedUnmark));
+function planUnmark(goal: Goal, { failedUnmarks = 0 }: State, service: Service | undefined): Planned<Step>[] {
+  const isDue = goal.resumed || failedUnmarks === 1 || (failedUnmarks > 1 && goal.changed.size > 0);
   if (!isDue || !isMarked(service)) return [];
   const says = "remove the tag that marks an unfinished create";
   return [{ key: "unmark", step: { action: "unmark", arn: service.serviceArn! }, says, final: true }];

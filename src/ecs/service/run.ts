@@ -34,9 +34,9 @@ export async function run(step: Step, aws: Aws): Promise<Outcome> {
       return {};
     case "unmark":
       // The create may have used up its time. A marker that stays does no harm.
-      return run({ action: "untag", arn: step.arn, keys: [MARKER_KEY] }, aws.withTimeout(10 * SECOND)).catch(
-        () => ({}),
-      );
+      return run({ action: "untag", arn: step.arn, keys: [MARKER_KEY] }, aws.withTimeout(10 * SECOND)).catch(() => ({
+        isMarked: true,
+      }));
     case "forget":
       return {};
     default:

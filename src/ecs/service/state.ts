@@ -96,7 +96,7 @@ function did(goal: Goal, state: State, result: Result<Step, Outcome>): State {
     case "tag":
       return mayHaveLanded(result) ? { ...state, tagged: taggedAfter(goal, state, step.tags) } : state;
     case "unmark":
-      return { ...state, hasRetriedUnmark: true };
+      return { ...state, failedUnmarks: outcome?.isMarked ? (state.failedUnmarks ?? 0) + 1 : undefined };
     case "untag":
     case "forget":
       return state;

@@ -16,8 +16,8 @@ export interface State extends TagState, Omit<Deployment.History, "pending"> {
   creating?: true;
   /** With `creating`: the desired count of the service that it replaces, which nothing else may know by now. */
   replacedCount?: number;
-  /** The create could not take its marker off, and an update has tried again. */
-  hasRetriedUnmark?: true;
+  /** How often the create marker could not be taken off. A read that shows it may be stale, so that is no proof. */
+  failedUnmarks?: number;
   /** The program gives a role of its own, and ECS has swapped that for the service-linked one. */
   roleSwapped?: true;
   /** The launch type from before a move to capacity providers. ECS goes back to it when they are cleared. */

@@ -57,7 +57,7 @@ function afterStep(goal: SetGoal, state: SetState, result: Result<SetStep, SetTy
       if (!(failure instanceof SetInUseError)) return state;
       return { ...state, progress: { heldBy: { accountIds: failure.accountIds, named: failure.named } } };
     case "unmark":
-      return { ...state, hasRetriedUnmark: true };
+      return goal.isCreate ? state : { ...state, hasRetriedUnmark: true };
     case "untag":
       return state;
     default: {
