@@ -1,3 +1,4 @@
+import { MARKER_KEY } from "../../src/aws/create-marker";
 import type { Result } from "../../tools/model/model-stack";
 import type { FaultSpec, SimulatorOptions } from "../../tools/simulator";
 import { isWrite, type Call } from "../../tools/simulator/call";
@@ -62,7 +63,11 @@ async function live(world: Furnished, scenario: Scenario, disturb: Disturb) {
 /** Names each call by its operation and the writes before it, so that polls that repeat a read have one name. */
 function moments(calls: Call[]) {
   let writes = 0;
-  return calls.map(({ operation, write, error }) => `${operation} after ${write && !error ? writes++ : writes} writes`);
+  // An update also removes a create marker that an earlier fault has left, which must not shift the names after it.
+  const isUnmark = ({ operation, input }: Call) =>
+    operation === "UntagResource" && JSON.stringify(input).includes(MARKER_KEY);
+  const counts = (call: Call) => call.write && !call.error && !isUnmark(call);
+  return calls.map((call) => `${call.operation} after ${counts(call) ? writes++ : writes} writes`);
 }
 
 /** Declares the tests that every resource has to pass. Call at the top of a test file. */
