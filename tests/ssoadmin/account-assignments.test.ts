@@ -70,9 +70,11 @@ describe.each(READINGS)("under the %s readings", (_, readings) => {
   });
 
   test("finishes the rest when accounts fail, records what exists, and lists each failure", async () => {
-    const { stack, aws, center, accounts, program, assigned, group } = await organized({ readings });
+    const { stack, aws, clock, center, accounts, program, assigned, group } = await organized({ readings });
     const next = aws.directory.addGroup("Next");
     await stack.deploy(program({ accountIds: accounts }));
+    // While reads lag, the next run takes the create marker off again, and a tag write can make the accounts stale.
+    await clock.sleep(5000);
     center.breakAccount(accounts[0], "First reason");
     center.breakAccount(accounts[2], "Second reason");
     const swapped = program({ accountIds: accounts, principals: [{ type: "GROUP", id: next }] });
