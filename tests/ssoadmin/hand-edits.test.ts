@@ -314,6 +314,25 @@ describe("nothing stays, or goes, in silence", () => {
   });
 
   test.each([
+    ["managedPolicyArns", { ...declare.managed(ADMIN), secret: ["managedPolicyArn"] }],
+    ["customerManagedPolicyReferences", { ...declare.customer("guard"), secret: ["customerManagedPolicyReference"] }],
+  ] as const)("a secret one of the %s that `deletedWith` would skip stops the run by name", async (field, given) => {
+    const it = { ...given, secret: [...given.secret], deletedWith: "set" };
+    const { stack, center, aws, accounts, base, program } = await deployed({ it });
+    const set = declare.set({ name: "Team2" });
+    aws.faults.add({ operation: "DeleteAccountAssignment", kind: DENIED });
+    expect((await stack.up({ ...program, set })).ok).toBe(false);
+    for (let run = 0; run < 2; run++) {
+      const { errors } = await stack.up({ ...base, set });
+      expect(errors).toContain('The program has dropped "it"');
+      expect(errors).not.toMatch(/guard|Administrator/);
+    }
+    await stack.deploy({ ...program, set });
+    await stack.deploy({ ...base, set });
+    expect(center.role("Team2", accounts[0])![field]).toEqual([]);
+  });
+
+  test.each([
     [1, 0],
     [Infinity, 1],
   ])("a create marker that %d denials leave is tried again, in one update", async (times, left) => {

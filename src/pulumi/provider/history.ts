@@ -94,7 +94,9 @@ export async function renewRecord(
   const found = connection && (await readSet(request, connection, olds, args, earlier).catch(() => undefined));
   const setArn = found?.setArn ?? earlier?.setArn;
   const own = isSet ? [olds, args].flatMap((each) => ownEntries(request, each)) : [];
-  notes.policies = plain({ ...nextRecord(earlier ?? {}, declaring(attachments), found?.current, own), setArn });
+  // The engine skips no delete once the sets that this one replaced are gone.
+  const last = { ...earlier, ...(!notes.replaced?.length && { deletedWith: [] }) };
+  notes.policies = plain({ ...nextRecord(last, declaring(attachments), found?.current, own), setArn });
   // A saved plan lets `up` differ only where the preview had an unknown. Others may change a set that is not the stack's.
   const isSettled = isSet && found?.isRead && isDeepStrictEqual(notes.policies, earlier);
   return meta.dryRun && !isSettled ? (UNKNOWN as never) : notes.policies;
@@ -132,7 +134,7 @@ function declaring(attachments: Attachment[]): Declaring {
     const parsed = args && parseArguments(resourceTypeOf(type), args).args[argument];
     const entries = parsed ? listOf(parsed).map((policy) => entryOf(kind, policy)) : [unknownEntry(kind, name)];
     // The delete of an exclusive list detaches nothing, and only a set's one boundary or inline policy needs no name.
-    const detaches = kind.isSingle ? [unknownEntry(kind)] : parsed && argument !== kind.field ? entries : [];
+    const detaches = kind.isSingle ? [unknownEntry(kind)] : argument !== kind.field ? entries : [];
     return { entries, deletedWith: hasDeletedWith ? detaches : [] };
   });
   return { declared: all.flatMap(({ entries }) => entries), deletedWith: all.flatMap((each) => each.deletedWith) };

@@ -50,9 +50,15 @@ export function unknownEntry({ field }: PolicyKind<unknown>, name = ""): string 
 }
 
 export function parseEntry(entry: string): { kind: PolicyKind<unknown>; effect: string; key: string } {
-  const [field, effect, id] = entry.split(" ") as [PolicyField, string, string];
+  const [field, effect, ...id] = entry.split(" ") as [PolicyField, string, ...string[]];
   const kind = kindOf(field);
-  return { kind, effect, key: kind.isSingle ? kind.keyOf(undefined) : id };
+  return { kind, effect, key: kind.isSingle ? kind.keyOf(undefined) : id.join(" ") };
+}
+
+/** Whether the entry's key is a resource's name, which does not say what policy that resource had. */
+export function isByName(entry: string): boolean {
+  const { kind, effect } = parseEntry(entry);
+  return effect === "unknown" && !kind.isSingle;
 }
 
 export function entriesIn(policies: LivePolicies): string[] {
@@ -81,6 +87,7 @@ export function nextRecord(
   const known = [...now.declared, ...former];
   const isOnSet = (entry: string): boolean => {
     const { kind, key } = parseEntry(entry);
+    if (isByName(entry)) return true;
     return isUnread(entry) || !!current?.[kind.field]?.some((policy) => kind.keyOf(policy) === key);
   };
   const noted = live.filter((entry) => !own.includes(entry) && (isLimit(entry) || !known.includes(entry)));

@@ -1,5 +1,6 @@
 import type { AwsGoal } from "../../aws/resource";
 import type { Declared } from "../../reconcile/declarations";
+import type { Blocked } from "../../reconcile/plan";
 import { scopes } from "../model/declarations";
 import {
   POLICY_KINDS,
@@ -9,7 +10,7 @@ import {
   type PolicyFields,
   type PolicyKind,
 } from "../model/policy-kinds";
-import { parseEntry, recordOf } from "../model/policy-record";
+import { isByName, parseEntry, recordOf } from "../model/policy-record";
 import { exclusivePart, policiesGoal, type Part, type PoliciesGoal } from "../policies/goal";
 
 /*
@@ -71,22 +72,45 @@ export function goalOfArguments(goal: Goal, state: ArgumentsState, setArn: strin
  * `deletedWith`, even of one on this set. So the set detaches what those have dropped, unless `live` shows it gone.
  */
 export function withSkippedDeletes(
-  { replaced }: Goal,
+  goal: Goal,
   own: PoliciesGoal,
   others: Declared,
   live: LivePolicies = {},
 ): PoliciesGoal {
-  const entries = replaced.length > 0 ? (recordOf(own.setArn, others)?.deletedWith ?? []).map(parseEntry) : [];
+  const skipped = skippedEntries(goal, own.setArn, others);
   const parts = POLICY_KINDS.filter((kind) => !own.parts.some((part) => part.kind === kind)).flatMap((kind): Part[] => {
     const scope = scopes.policies(own.setArn, kind);
+    const entries = skipped.filter((entry) => parseEntry(entry).kind === kind);
     const dropped = entries
-      .filter((entry) => entry.kind === kind && others.others(scope, entry.key).length === 0)
-      .map(({ key }) => key)
+      .flatMap((entry) => (isByName(entry) ? [] : parseEntry(entry).key))
+      .filter((key) => others.others(scope, key).length === 0)
       .filter((key) => live[kind.field]?.map(kind.keyOf).includes(key) ?? true);
+    if (dropped.length === 0 && !entries.some(isByName)) return [];
     // The attachment's policy may have been a secret.
-    return dropped[0] ? [{ kind, wanted: [], dropped, isExclusive: false, action: "enforce", isSecret: true }] : [];
+    return [{ kind, wanted: [], dropped, isExclusive: false, action: "enforce", isSecret: true }];
   });
   return { ...own, parts: [...own.parts, ...parts] };
+}
+
+/** Where the record does not say which policy such an attachment had, any that nobody declares may be the one. */
+export function stopOverSkippedDeletes(goal: Goal, setArn: string, others: Declared, live: LivePolicies): Blocked[] {
+  return skippedEntries(goal, setArn, others)
+    .filter(isByName)
+    .map(parseEntry)
+    .flatMap(({ kind, key: name }): Blocked[] => {
+      const isUndeclared = (key: string): boolean => others.others(scopes.policies(setArn, kind), key).length === 0;
+      if (!live[kind.field]?.mayBeIncomplete && !live[kind.field]?.map(kind.keyOf).some(isUndeclared)) return [];
+      const summary =
+        `The program has dropped "${name}", and its policy would stay on this set: Pulumi skips the delete of a ` +
+        "resource with `deletedWith` while the set that this one replaced is still to be deleted.";
+      const hint = `Put "${name}" back until \`pulumi up\` has deleted the old set, then drop it again.`;
+      return [{ kind: "blocked", summary, hint, last: true }];
+    });
+}
+
+function skippedEntries({ replaced }: Goal, setArn: string, others: Declared): string[] {
+  const { declared = [], deletedWith = [] } = (replaced.length > 0 && recordOf(setArn, others)) || {};
+  return deletedWith.filter((entry) => !(isByName(entry) && declared.includes(entry)));
 }
 
 /** What a newly given argument declares and the set has already. An attachment may hold that, and would later detach it. */

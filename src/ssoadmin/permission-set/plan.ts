@@ -8,7 +8,7 @@ import { hasSet, scopes } from "../model/declarations";
 import { POLICY_KINDS, type PolicyKind } from "../model/policy-kinds";
 import { missingSet } from "../model/set";
 import { planPolicies, type SeenPolicies } from "../policies/plan";
-import { givenKinds, goalOfArguments, takenByArgument, withSkippedDeletes } from "./arguments";
+import { givenKinds, goalOfArguments, stopOverSkippedDeletes, takenByArgument, withSkippedDeletes } from "./arguments";
 import { planSettings, toAws } from "./settings";
 import type { Args, SeenSet, SetGoal, SetState, SetStep } from "./types";
 
@@ -39,6 +39,7 @@ export function plan(goal: SetGoal, state: SetState, seen: SeenSet | undefined, 
       unmarks && { ...unmark, step: { op: "unmark", setArn: arn } },
     ),
     planPolicies(ofArguments, state, policies, others, planSettings(goal, arn, seen.described)),
+    stopOverSkippedDeletes(goal, arn, others, policies.live),
     unclaimed(state, seen, others),
   );
 }
