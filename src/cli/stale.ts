@@ -1,7 +1,7 @@
 import { absent } from "../aws/errors";
 import { count, printable } from "../reconcile/text";
 import type { RequestStatus } from "../ssoadmin/api/request-failed-error";
-import { describeProvisioning, listFailedProvisionings } from "../ssoadmin/api/requests";
+import { describeProvisioning, listProvisionings } from "../ssoadmin/api/requests";
 import { listAccounts } from "../ssoadmin/api/sets";
 import { ACCOUNT_COLUMNS, SET_COLUMNS } from "./columns";
 import { render, type Column, type Format } from "./formats";
@@ -67,7 +67,7 @@ async function lastFailures(inventory: Inventory, setArns: Set<string>): Promise
   const failures = new Map<string, RequestStatus>();
   if (setArns.size === 0) return failures;
   const { instance, terminal } = inventory;
-  const all = await listFailedProvisionings(inventory.aws, instance.arn);
+  const all = await listProvisionings(inventory.aws, instance.arn, "FAILED");
   const newestFirst = all.toSorted((a, b) => (b.CreatedDate?.getTime() ?? 0) - (a.CreatedDate?.getTime() ?? 0));
   for (const [index, { RequestId = "" }] of newestFirst.entries()) {
     terminal.status(`read ${index} of at most ${count(all.length, "failed request")}`);

@@ -33,6 +33,7 @@ export interface Peers {
 
 /** An attachment or an exclusive list. It has `args` only if they are plain values, and so the same in a preview. */
 export interface Attachment extends Omit<Peer, "id"> {
+  isRetained: boolean;
   hasDeletedWith: boolean;
 }
 
@@ -101,7 +102,7 @@ function attachmentOf({ peer: { kind, name, args }, given, hasDeletedWith, isRet
     Array.isArray(value) || isPlain(value) ? Object.values(value).every(holdsNoOutput) : typeof value !== "object";
   const { instanceArn, region, ...policies } = given;
   const isFixed = args && holdsNoOutput(policies);
-  return { kind, name, args: isFixed ? policies : undefined, hasDeletedWith: hasDeletedWith && !isRetained };
+  return { kind, name, args: isFixed ? policies : undefined, isRetained, hasDeletedWith };
 }
 
 /** Single assignments are many, and matter only to a resource that can remove them. */

@@ -1,3 +1,4 @@
+import { ForeignOutput } from "../../tools/model/program";
 import type { Program } from "../../tools/model/world";
 import { ADMIN, allow, BILLING, declare, furnishedWorlds, READ_ONLY, READINGS } from "./fixture";
 
@@ -141,11 +142,63 @@ describe("what all accounts were seen to have", () => {
   });
 });
 
-test("a policy that the stack has revoked is not spread when it comes back by hand", async () => {
-  const { stack, base, byHand } = await deployed({ admin: declare.managed(ADMIN) });
-  for (let run = 0; run < 2; run++) await stack.deploy(base);
-  await byHand({ managedPolicyArns: [ADMIN] });
-  expect((await stack.up(base)).errors).toContain(STOP);
+describe.each([1, 2])("a policy that the stack has revoked, and that comes back by hand after %d runs", (runs) => {
+  test.each<[string, Program, Program, object]>([
+    ["an attachment", { it: declare.managed(ADMIN) }, {}, { managedPolicyArns: [ADMIN] }],
+    ["a reference", { it: declare.customer("guard") }, {}, { customerManagedPolicyReferences: [guard] }],
+    [
+      "a list",
+      { it: declare.managedExclusive([ADMIN]) },
+      { it: declare.managedExclusive([]) },
+      { managedPolicyArns: [ADMIN] },
+    ],
+    ["an inline policy", { it: declare.inline(allow("*")) }, {}, { inlinePolicy: allow("*") }],
+  ])("is not spread: %s", async (_, from, to, edit) => {
+    const { stack, base, byHand, roles } = await deployed(from);
+    for (let run = 0; run < runs; run++) await stack.deploy({ ...base, ...to });
+    await byHand(edit);
+    for (let run = 0; run < 2; run++) expect((await stack.up({ ...base, ...to })).ok).toBe(false);
+    for (const role of roles()) expect(role).not.toMatchObject(edit);
+  });
+});
+
+test("a dropped policy whose delete a failure skipped does not stop the next run", async () => {
+  const { stack, organization, base, accounts, roles } = await deployed({ admin: declare.managed(ADMIN) });
+  const next = { ...base, set: declare.set({ sessionDuration: "PT2H" }), late: declare.customer("late") };
+  expect((await stack.up(next)).ok).toBe(false);
+  organization.createPolicy(accounts, "late");
+  await stack.deploy(next);
+  expect(roles()[0]!.managedPolicyArns).toEqual([]);
+});
+
+test.each([
+  ["a retained attachment", declare.managed(ADMIN, {}, { retainOnDelete: true })],
+  ["an exclusive list", declare.managedExclusive([ADMIN])],
+])("the policy that %s leaves on the set does not stop healing", async (_, it) => {
+  const { stack, base, byHand, expectSettled } = await deployed({ it });
+  for (let run = 0; run < 3; run++) {
+    await byHand({ relayState: `https://example.com/${run}` });
+    await stack.deploy(base);
+  }
+  await expectSettled(base);
+});
+
+const late = (arn: string) => declare.managed("", { managedPolicyArn: new ForeignOutput(arn, 1000) });
+
+test.each([
+  ["an inline policy", declare.inline(deny), declare.inline(allow("s3:*"))],
+  ["a boundary", declare.boundary(permissionsBoundary), declare.boundary({ managedPolicyArn: BILLING })],
+  ["a list", declare.customerExclusive("guard"), declare.customerExclusive("audit")],
+  ["a late attachment", late(READ_ONLY), late(BILLING)],
+])("a change of %s that failed twice is not taken for one by hand when it is reverted", async (_, from, to) => {
+  const { stack, center, accounts, program, roles, before, expectSettled } = await deployed({ it: from });
+  center.breakAccount(accounts[0], "Broken");
+  for (let run = 0; run < 2; run++) expect((await stack.up({ ...program, it: to })).errors).toContain("Broken");
+  center.fixAccount(accounts[0]);
+  await stack.deploy(program);
+  expect(roles()).toMatchObject(before);
+  await stack.deploy(program);
+  await expectSettled(program);
 });
 
 test("a dropped policy and a dropped limit hold up nothing, however many runs fail first", async () => {
@@ -257,7 +310,7 @@ describe("nothing stays, or goes, in silence", () => {
         organization.deletePolicy(accounts[0], "audit");
         center.editSet("Team", { customerManagedPolicyReferences: [{ name: "audit", path: "/" }] });
         const { ok } = await stack.up(to(next));
-        expect([ok, holders()]).toEqual(runs === 0 ? [true, [next]] : [false, [group]]);
+        expect([ok, holders()]).toEqual([false, [group]]);
       },
     );
 

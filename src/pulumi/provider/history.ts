@@ -11,10 +11,11 @@ import {
   type LivePolicies,
   type PolicyKind,
 } from "../../ssoadmin/model/policy-kinds";
-import { entryOf, nextRecord, unknownEntry, type Declaring } from "../../ssoadmin/model/policy-record";
+import { entryOf, nextRecord, unknownEntry, withoutLeaving, type Declaring } from "../../ssoadmin/model/policy-record";
 import { listOf } from "../../ssoadmin/permission-set/arguments";
 import { countSets, findSet } from "../../ssoadmin/permission-set/existence";
 import { readIfCurrent } from "../../ssoadmin/provisioning/current";
+import { wasProvisionedSince } from "../../ssoadmin/provisioning/failed-requests";
 import { plain, UNKNOWN } from "../engine-internals/protocol";
 import type { Inputs, Kind, Meta } from "../format";
 import type { Attachment, Peers } from "../peers";
@@ -95,8 +96,10 @@ export async function renewRecord(
   const setArn = found?.setArn ?? earlier?.setArn;
   const own = isSet ? [olds, args].flatMap((each) => ownEntries(request, each)) : [];
   // The engine skips no delete once the sets that this one replaced are gone.
-  const last = { ...earlier, ...(!notes.replaced?.length && { deletedWith: [] }) };
-  notes.policies = plain({ ...nextRecord(last, declaring(attachments), found?.current, own), setArn });
+  const kept = { ...earlier, ...(!notes.replaced?.length && { deletedWith: [] }) };
+  const last = found?.hasLeft ? withoutLeaving(kept) : kept;
+  const at = run.clock.now();
+  notes.policies = plain({ ...nextRecord(last, declaring(attachments), found?.current, own, at), setArn });
   // A saved plan lets `up` differ only where the preview had an unknown. Others may change a set that is not the stack's.
   const isSettled = isSet && found?.isRead && isDeepStrictEqual(notes.policies, earlier);
   return meta.dryRun && !isSettled ? (UNKNOWN as never) : notes.policies;
@@ -108,12 +111,15 @@ async function readSet(
   olds: Partial<Inputs>,
   args: Args,
   earlier: Meta["policies"],
-): Promise<{ current?: LivePolicies; isRead?: boolean; setArn?: string }> {
+): Promise<{ current?: LivePolicies; isRead?: boolean; hasLeft?: boolean; setArn?: string }> {
   const { aws } = request.reader(connection, "check");
   const { ignoreAccountIds, adoptExisting } = request.setting(connection).settings;
   const read = async (arn: string) => {
     const found = await readIfCurrent(aws, arn, { ignoreAccountIds, isFirst: !earlier?.seen });
-    return { ...found, isRead: !!found };
+    // A delete cannot write to the record, but it ends by provisioning the set.
+    const since = found && !found.current ? earlier?.leaving?.at : undefined;
+    const hasLeft = since !== undefined && (await wasProvisionedSince(aws, arn, since));
+    return { ...found, isRead: !!found, hasLeft };
   };
   if (request.meta.kind !== "ssoadmin:PermissionSet")
     return typeof args.permissionSetArn === "string" ? read(args.permissionSetArn) : {};
@@ -129,15 +135,21 @@ async function readSet(
 }
 
 function declaring(attachments: Attachment[]): Declaring {
-  const all = attachments.map(({ kind: type, name, args, hasDeletedWith }) => {
+  const all = attachments.map(({ kind: type, name, args, hasDeletedWith, isRetained }) => {
     const [kind, argument] = HOLDS[type]!;
     const parsed = args && parseArguments(resourceTypeOf(type), args).args[argument];
     const entries = parsed ? listOf(parsed).map((policy) => entryOf(kind, policy)) : [unknownEntry(kind, name)];
     // The delete of an exclusive list detaches nothing, and only a set's one boundary or inline policy needs no name.
-    const detaches = kind.isSingle ? [unknownEntry(kind)] : argument !== kind.field ? entries : [];
-    return { entries, deletedWith: hasDeletedWith ? detaches : [] };
+    const isList = !kind.isSingle && argument === kind.field;
+    const detaches = isList || isRetained ? [] : kind.isSingle ? [unknownEntry(kind)] : entries;
+    return { kind, isList, entries, stays: detaches.length === 0, deletedWith: hasDeletedWith ? detaches : [] };
   });
-  return { declared: all.flatMap(({ entries }) => entries), deletedWith: all.flatMap((each) => each.deletedWith) };
+  return {
+    declared: all.flatMap(({ entries }) => entries),
+    deletedWith: all.flatMap(({ deletedWith }) => deletedWith),
+    staying: all.flatMap(({ entries, stays }) => (stays ? entries : [])),
+    exclusive: all.flatMap(({ kind, isList }) => (isList ? kind : [])),
+  };
 }
 
 function ownEntries({ type }: Request, inputs: Args): string[] {

@@ -77,8 +77,12 @@ export function requestRemoval(
 }
 
 /** The instance's provisioning requests that failed. The list does not say which set each was for. */
-export function listFailedProvisionings(aws: Aws, InstanceArn: string): Promise<Listing<RequestStatus>> {
-  const query = { InstanceArn, Filter: { Status: "FAILED" }, ...FULL_PAGES } as const;
+export function listProvisionings(
+  aws: Aws,
+  InstanceArn: string,
+  Status: "FAILED" | "SUCCEEDED",
+): Promise<Listing<RequestStatus>> {
+  const query = { InstanceArn, Filter: { Status }, ...FULL_PAGES } as const;
   return aws.list(
     "ssoadmin",
     "ListPermissionSetProvisioningStatus",

@@ -28,10 +28,20 @@ export interface PolicyRecord {
   deletedWith?: string[];
   /** All limits, and all undeclared policies, that the set had when its accounts were last current. Absent until then. */
   seen?: string[];
+  /** Those of `declared` that the last run was to take off the set, and when that run began. */
+  leaving?: { entries: string[]; at: number };
+  /** Those that no delete takes off: they are retained, are in an exclusive list, or have outlasted their resource. */
+  staying?: string[];
 }
 
+/** What a planner needs of it. */
+export type FullRecord = Required<Omit<PolicyRecord, "leaving" | "staying">>;
+
 /** What the program has now. A resource whose policies are outputs or secrets has an `unknownEntry`. */
-export type Declaring = Required<Pick<PolicyRecord, "declared" | "deletedWith">>;
+export type Declaring = Required<Pick<PolicyRecord, "declared" | "deletedWith" | "staying">> & {
+  /** The kinds that have an exclusive list, which detaches what it drops. */
+  exclusive: PolicyKind<unknown>[];
+};
 
 /** The field, whether the policy may limit access, and what tells it from any other. */
 export function entryOf<P>(kind: PolicyKind<P>, policy: P): string {
@@ -70,10 +80,11 @@ export function entriesIn(policies: LivePolicies): string[] {
  * arguments, which the set knows anyway: leaving them out keeps the record as it is when only an argument changes.
  */
 export function nextRecord(
-  { declared = [], expected = [], deletedWith = [], seen }: PolicyRecord,
+  { declared = [], expected = [], deletedWith = [], seen, leaving, staying = [] }: PolicyRecord,
   now: Declaring,
   current: LivePolicies | undefined,
   own: string[],
+  at: number,
 ): PolicyRecord {
   const live = entriesIn(current ?? {});
   const isUnread = (entry: string): boolean => current?.[parseEntry(entry).kind.field]?.mayBeIncomplete ?? !current;
@@ -91,12 +102,25 @@ export function nextRecord(
     return isUnread(entry) || !!current?.[kind.field]?.some((policy) => kind.keyOf(policy) === key);
   };
   const noted = live.filter((entry) => !own.includes(entry) && (isLimit(entry) || !known.includes(entry)));
+  const dropped = former.filter((entry) => !now.declared.includes(entry) && parseEntry(entry).effect !== "unknown");
+  const stays = (entry: string): boolean =>
+    (staying.includes(entry) && !now.exclusive.includes(parseEntry(entry).kind)) ||
+    (live.includes(entry) && !!leaving?.entries.includes(entry));
+  const entries = listed(dropped.filter((entry) => !stays(entry)));
   return {
     declared: listed(known),
     expected: listed(now.declared.filter((entry) => isLimit(entry) && (current || expected.includes(entry)))),
     deletedWith: listed([...now.deletedWith, ...deletedWith.filter((each) => isOnSet(each) && !isDeclared(each, now))]),
     seen: current ? (listed([...noted, ...(seen ?? []).filter(isUnread)]) ?? []) : seen,
+    leaving: entries && { entries, at },
+    staying: listed([...now.staying, ...dropped.filter(stays)]),
   };
+}
+
+/** The record once what was leaving is known to have left. If such a policy is on the set, it was put back by hand. */
+export function withoutLeaving({ leaving, declared, seen, ...rest }: PolicyRecord): PolicyRecord {
+  const stays = (entry: string): boolean => !leaving?.entries.includes(entry);
+  return { ...rest, declared: declared?.filter(stays), seen: seen?.filter(stays) };
 }
 
 function isDeclared(entry: string, { declared }: Declaring): boolean {
@@ -113,9 +137,9 @@ export function recordDeclaration(setArn: string, record: PolicyRecord): Declara
 }
 
 /** `undefined` if there is none yet. A set that is not the stack's has one with each of its policy resources. */
-export function recordOf(setArn: string, others: Declared): Required<PolicyRecord> | undefined {
+export function recordOf(setArn: string, others: Declared): FullRecord | undefined {
   const records = others.others(scopes.record(setArn), "record").map(({ value }) => value as PolicyRecord);
   if (!records.some(({ seen }) => seen)) return undefined;
-  const all = (list: keyof PolicyRecord): string[] => records.flatMap((record) => record[list] ?? []);
+  const all = (list: keyof FullRecord): string[] => records.flatMap((record) => record[list] ?? []);
   return { declared: all("declared"), expected: all("expected"), deletedWith: all("deletedWith"), seen: all("seen") };
 }

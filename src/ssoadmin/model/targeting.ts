@@ -9,6 +9,11 @@ export function targeting(resources: string[]): string {
   return [...new Set(patterns)].map((pattern) => `--target '${pattern.replaceAll("'", "'\\''")}'`).join(" ");
 }
 
+/** Of a resource given as `Claim.by` gives it. */
+export function logicalName(by: string): string {
+  return by.startsWith('"') ? by.slice(1, -1) : by.split("::").slice(3).join("::");
+}
+
 /** For the error of a set or of one of its policy resources, which may be holding up a revocation. */
 export function assignmentsHint(setArn: string, others: Declared): string[] {
   const patterns = others.others(scopes.assigners(setArn)).map(({ key }) => `**:AccountAssignments::${key}`);

@@ -4,9 +4,9 @@ import { LAG } from "../../reconcile/time/lag";
 import { changeOf, hasProvisioning, scopes, theSet } from "../model/declarations";
 import { mayLimit } from "../model/policy-effects";
 import { customer, POLICY_KINDS, type LivePolicies, type PolicyKind } from "../model/policy-kinds";
-import { entryOf, parseEntry, recordOf, unknownEntry, type PolicyRecord } from "../model/policy-record";
+import { entryOf, parseEntry, recordOf, unknownEntry, type FullRecord } from "../model/policy-record";
 import type { SetFacts } from "../model/set";
-import { targeting } from "../model/targeting";
+import { logicalName, targeting } from "../model/targeting";
 import type { Part } from "./goal";
 
 /* What a set would carry into an account that neither the program nor the stack's record of its policies accounts for. */
@@ -45,7 +45,7 @@ function editsOfKind(
   kind: PolicyKind<unknown>,
   live: NonNullable<LivePolicies[keyof LivePolicies]>,
   part: Part | undefined,
-  { declared, expected, seen }: Required<PolicyRecord>,
+  { declared, expected, seen }: FullRecord,
   others: Declared,
 ): HandEdit[] {
   const scope = scopes.policies(setArn, kind);
@@ -55,6 +55,10 @@ function editsOfKind(
   const toCome = (claim: Claim | undefined): Claim | undefined =>
     claim?.by === set?.by || claim?.stage === "failed" ? undefined : claim;
   const unresolved = claims.find(({ key, value }) => key !== ALL && value === undefined);
+  // The record does not say what a resource with late arguments had before. Its state will.
+  const isLate = ({ by, stage }: Claim): boolean =>
+    stage === "announced" && declared.includes(unknownEntry(kind, logicalName(by)));
+  const mayAccount = unresolved ?? claims.find(isLate);
   const isOwned = others.owner({ scope, key: ALL }) === "me" || claims.some(({ key }) => key === ALL);
   const resolved = claims.filter(({ value }) => value !== undefined);
   const { wanted = [], dropped = [] } = part ?? {};
@@ -69,8 +73,8 @@ function editsOfKind(
     .map((entry): HandEdit => {
       const what = kind.describe(parseEntry(entry).key);
       const says = kind.isSingle ? `had ${what} added or changed` : `gained ${what}`;
-      const owner = unresolved ?? toCome(claims.find(({ key }) => key === ALL));
-      return { says, isOwned, owner, isInDoubt: !!unresolved };
+      const owner = mayAccount ?? toCome(claims.find(({ key }) => key === ALL));
+      return { says, isOwned, owner, isInDoubt: !!mayAccount };
     });
   if (live.mayBeIncomplete || (kind.isSingle && gained.length > 0)) return gained;
 

@@ -61,10 +61,12 @@ export function planPolicies<Own = never>(
     const among = (policies: LivePolicies): HandEdit[] => handEdits(goal, policies, others, !!state.owed);
     const found = among(entries.reduce(afterEntry, before));
     const isOnlyHealing = provision.step.op === "provision" && provision.step.need === "heal";
-    if (isOnlyHealing && found.length > 0 && found.every(({ owner }) => owner))
+    const certain = found.filter(({ isInDoubt }) => !isInDoubt);
+    // The owner of a certain one either provisions or stops, which also settles a healing that has failed before.
+    const isRepeat = state.owed === "repeat" && goal.heal && edits.length === 0 && certain.length > 0;
+    if ((isOnlyHealing || isRepeat) && found.length > 0 && found.every(({ owner }) => owner))
       return planOf(heading, leaveHealing(state), rest);
 
-    const certain = found.filter(({ isInDoubt }) => !isInDoubt);
     if (certain.length > 0) {
       // Two resources may each have a change by hand to undo, so neither waits for the other with that.
       const undoing = among(before).length > found.length && steps<PoliciesStep | Own>(undefined, edits);
