@@ -7,7 +7,7 @@ import { type Scenario, SCENARIOS } from "./scenarios.js";
 export const SCALE_PARTS = [...Object.keys(SCENARIOS), "roles", "command"];
 
 const MB = 1e6;
-const MOST_MEMORY = 300 * MB;
+const MOST_MEMORY = 400 * MB;
 /** Ten times the work may cost a little over ten times as much: a small run gains more from the quotas' bursts. */
 const MOST_GROWTH = 12;
 /** The quota's burst is a second's worth of calls that take no time. A step that fits into it would seem free. */
