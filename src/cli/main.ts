@@ -39,7 +39,7 @@ export async function main(argv: string[], host: Host): Promise<number> {
 
   const program = new Command(NAME)
     .description(
-      "Reports on IAM Identity Center and ECS deployments, whatever manages them. It only reads, and needs no Pulumi project.",
+      "Reports on IAM Identity Center and ECS deployments, whatever manages them. It only reads, and only `review` needs a Pulumi project.",
     )
     .option("--profile <name>", "the AWS profile to sign in with", notBlank)
     .option("--region <region>", "the region of the Identity Center instance or the ECS service", notBlank)

@@ -70,3 +70,15 @@ describe("after two failed runs, one `up` drops a broken reference from an exclu
     expect(referencesInRole("Team")).toEqual(["audit"]);
   });
 });
+
+test("under `--continue-on-error`, a delete does not push the edit by hand that has stopped the run", async () => {
+  const { stack, center, clock, account, access } = await start();
+  const admin = "arn:aws:iam::aws:policy/AdministratorAccess";
+  await stack.deploy({ set: declare.set(), access, read: declare.managed(READ_ONLY) });
+  center.editSet("Team", { managedPolicyArns: [READ_ONLY, admin] });
+  await clock.sleep(60_000);
+
+  const { errors } = await stack.up({ set: declare.set(), access }, { continueOnError: true });
+  expect(errors).toContain("changed outside the stack");
+  expect(center.role("Team", account)!.managedPolicyArns).toEqual([READ_ONLY]);
+});

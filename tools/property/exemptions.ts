@@ -33,6 +33,7 @@ const LIMITS = {
   exclusiveTakesAll: "An exclusive resource adopts what it lists",
   boundaryStaysWithSet: "A boundary is left to go with its set",
   deletedWithSurvivingSet: "The engine skips a delete under `deletedWith`, but the set is adopted or fails to go",
+  leftToDroppedAttachment: "A set cannot see whether the attachment that it left a policy to was ever created",
   unstoredByKill: "The engine stores nothing of an operation that was killed",
   unstoredCreate: "A create lost its reply and could not look, so it has no ID to store",
   resumedCreate: "A create resumes the set or service that its own interrupted run made",

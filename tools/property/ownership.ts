@@ -112,7 +112,7 @@ export class Ownership {
           exclusiveListStays: name.includes("/all-") && (!(name in program) || isSetLeaving),
           boundaryStaysWithSet: name.includes("/boundary") && (isSetLeaving || target),
           deletedWithSurvivingSet:
-            isDropped && (isSetLeaving ? !result.ok : pendingDeletes.every((each) => each.includes("/"))),
+            isDropped && (!result.ok || (!isSetLeaving && pendingDeletes.every((each) => each.includes("/")))),
         });
         if (isLeft) this.disown([fact]);
       }

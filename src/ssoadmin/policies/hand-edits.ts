@@ -128,6 +128,12 @@ export function stopOver(
   return { kind: "wait", summary: "waiting for another resource to undo a change by hand", limit, hint, last: true };
 }
 
+/** Whether the set, or one of its policy resources, has failed in this command. */
+export function hasAnyFailed(setArn: string, others: Declared): boolean {
+  const ofPolicies = POLICY_KINDS.flatMap((kind) => others.others(scopes.policies(setArn, kind)));
+  return [...others.others(setArn, theSet(setArn).key), ...ofPolicies].some(({ stage }) => stage === "failed");
+}
+
 /** For a resource that only assigns. A new role is a copy of the set as it stands, so that would spread them too. */
 export function stopOverNewRoles(
   setArn: string,

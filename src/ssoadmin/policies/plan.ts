@@ -16,7 +16,7 @@ import { assignmentsHint } from "../model/targeting";
 import { leaveHealing, planProvisioning, type ProvisioningStep, type SeenAccounts } from "../provisioning/plan";
 import type { ProvisioningState } from "../provisioning/state";
 import type { Part, PoliciesGoal } from "./goal";
-import { handEdits, stopOver, type HandEdit } from "./hand-edits";
+import { handEdits, hasAnyFailed, stopOver, type HandEdit } from "./hand-edits";
 
 /* The one planner for a set's policies. The set's arguments, an attachment and an exclusive list differ only in their goals. */
 
@@ -56,7 +56,9 @@ export function planPolicies<Own = never>(
   ];
   const { provision, heading, detach, rest } = planProvisioning(goal, state, seen, others, edits.length > 0);
 
-  if (provision && seen.carried && goal.manner === "lenient") {
+  // A delete goes on, unless another resource has just stopped: `--continue-on-error` must not undo that stop.
+  const mayStop = goal.manner === "lenient" || (goal.manner === "delete" && hasAnyFailed(goal.setArn, others));
+  if (provision && seen.carried && mayStop) {
     const before = { ...seen.carried, ...seen.live };
     const among = (policies: LivePolicies): HandEdit[] => handEdits(goal, policies, others, !!state.owed);
     const found = among(entries.reduce(afterEntry, before));

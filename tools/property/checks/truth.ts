@@ -31,9 +31,17 @@ export function* undeclaredIsGone(run: Run, ownership: Ownership) {
       deletedUser:
         voids(run, fact).deletedUser &&
         resourcesOn(run.program, owner).some(([, { args }]) => args.maxRemovals !== undefined),
+      leftToDroppedAttachment: names(run.result, fact) && wasOnlyOffered(run, fact),
       ...asDrift(run, ownership, fact),
     });
   }
+}
+
+/** The last run that declared it did so in an attachment, and was killed while it created that. */
+function wasOnlyOffered({ earlier }: Run, fact: Fact) {
+  const { program = {}, result } = earlier.findLast(({ declared }) => declared.has(fact)) ?? {};
+  const creates = (name: string) => name.includes("/") && result?.killed && result.changes[name] === "create";
+  return Object.entries(program).some(([name, { facts }]) => facts.includes(fact) && creates(name));
 }
 
 export function* rolesAreCurrent(run: Run, ownership: Ownership) {
