@@ -313,8 +313,9 @@ test("no secret is written or printed, whether its resource comes, stays or goes
 test.each([false, allow("s3:GetObject")])("a secret policy stays so when the set declares %s", async (inlinePolicy) => {
   const { stack, base, reviewed } = await start();
   await stack.deploy({ ...base, inline: declare.inline(allow("kms:Decrypt"), { secret: ["inlinePolicy"] }) });
-  const { text, json, failsOn } = await reviewed({ ...base, set: declare.set({ inlinePolicy }) });
-  expect(text + JSON.stringify(json)).not.toContain("kms:");
+  const { text, json, failsOn, written, notices } = await reviewed({ ...base, set: declare.set({ inlinePolicy }) });
+  expect(JSON.stringify([text, json, written, notices])).not.toContain("kms:");
+  expect(linesUnder("Danger", text)).toEqual([expect.stringContaining("inlinePolicy")]);
   expect(failsOn).toContain("gain");
 });
 
@@ -330,6 +331,17 @@ test("a service that is replaced or deleted is a danger, unless another resource
   expect(await danger({ rollout })).toEqual([expect.stringContaining("is **deleted**")]);
   const { text, failsOn } = await reviewed(web({ ...args, taskDefinition: v2 }));
   expect([text, failsOn]).toEqual([expect.stringMatching(/^## No change of access\n\n### Deployments\n\n.*web:2/), ""]);
+});
+
+test("the holders of a set are read once, though the preview and the review both name them", async () => {
+  const { aws, stack, reviewed, access } = await start();
+  const accountIds = aws.organization.addAccounts(25);
+  await stack.deploy({ set: declare.set(), who: access("Developers", accountIds) });
+  await reviewed({ set: declare.set({ managedPolicyArns: [READ_ONLY] }), who: access("Developers", accountIds) });
+  const reads = aws.calls.filter(({ operation }) => operation === "ListAccountAssignments");
+  expect(new Set(reads.map(({ input }) => input.AccountId))).toEqual(new Set(accountIds));
+  // The resource that makes the assignments samples a few for itself.
+  expect(reads.length).toBeLessThan(30);
 });
 
 test("a name stays text", async () => {
