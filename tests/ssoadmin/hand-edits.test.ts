@@ -224,6 +224,16 @@ test("a set that changes beside a lost boundary prints the command that restores
   expect(roles()[0]).toMatchObject({ permissionsBoundary, sessionDuration: "PT2H" });
 });
 
+test("a set that lost its boundary and its `Deny` together is restored by the command in the error", async () => {
+  const { stack, program, byHand, roles, before, expectSettled } = await deployed(AS_RESOURCES);
+  await byHand({ permissionsBoundary: undefined, inlinePolicy: undefined });
+  expect((await stack.up(program, { refresh: true })).errors).toContain("`pulumi up --refresh --target '**::inline'`");
+  await stack.deploy(program, { refresh: true, target: "inline" });
+  await stack.deploy(program);
+  expect(roles()).toMatchObject(before);
+  await expectSettled(program);
+});
+
 describe("without a record", () => {
   test("old state is healed, and has a record from the first run that finds the accounts current", async () => {
     const { stack, program, byHand } = await deployed();
