@@ -82,3 +82,20 @@ test("under `--continue-on-error`, a delete does not push the edit by hand that 
   expect(errors).toContain("changed outside the stack");
   expect(center.role("Team", account)!.managedPolicyArns).toEqual([READ_ONLY]);
 });
+
+test("a set that hands its inline policy to an attachment does not push an edit by hand on the way", async () => {
+  const { stack, aws, center, clock, account, access } = await start();
+  const allowing = (Action: string) =>
+    JSON.stringify({ Version: "2012-10-17", Statement: [{ Effect: "Allow", Action, Resource: "*" }] });
+  await stack.deploy({ set: declare.set({ inlinePolicy: allowing("s3:*") }), access });
+  center.editSet("Team", { inlinePolicy: allowing("*") });
+  await clock.sleep(60_000);
+  aws.clearCalls();
+
+  await stack.deploy({ set: declare.set(), access, inline: declare.inline(allowing("s3:*")) });
+  expect(aws.writes().map(({ operation }) => operation)).toEqual([
+    "PutInlinePolicyToPermissionSet",
+    "ProvisionPermissionSet",
+  ]);
+  expect(center.role("Team", account)!.inlinePolicy).toBe(allowing("s3:*"));
+});

@@ -68,13 +68,16 @@ function editsOfKind(
 
   const known = [...wanted, ...resolved.map(({ value }) => value)].map((policy) => entryOf(kind, policy));
   const accepted = new Set([...known, ...declared, ...seen]);
+  // An inline policy or boundary that is handed to another resource stays as it is until that one writes its own.
+  const successor = kind.isSingle && dropped.length > 0 ? toCome(resolved[0]) : undefined;
   const gained = entries
-    .filter((entry) => !accepted.has(entry) && !accepted.has(unknownEntry(kind)) && !isReplaced(parseEntry(entry).key))
+    .filter((entry) => !accepted.has(entry) && !accepted.has(unknownEntry(kind)))
+    .filter((entry) => successor || !isReplaced(parseEntry(entry).key))
     .map((entry): HandEdit => {
       const what = kind.describe(parseEntry(entry).key);
       const says = kind.isSingle ? `had ${what} added or changed` : `gained ${what}`;
-      const owner = mayAccount ?? toCome(claims.find(({ key }) => key === ALL));
-      return { says, isOwned, owner, isInDoubt: !!mayAccount };
+      const owner = mayAccount ?? successor ?? toCome(claims.find(({ key }) => key === ALL));
+      return { says, isOwned, owner, isInDoubt: !!(mayAccount ?? successor) };
     });
   if (live.mayBeIncomplete || (kind.isSingle && gained.length > 0)) return gained;
 

@@ -32,13 +32,13 @@ export function* nothingDeclaredIsRevoked(run: Run) {
 export function* nothingIsTakenUnasked(run: Run, ownership: Ownership) {
   if (!isWhollyGreen(run) || run.turn.adoptExisting) return;
   const kept = new Set(without(first(run).facts, new Set(losses(run))));
-  for (const [name, { kind, facts, owns }] of Object.entries(run.program)) {
+  for (const [name, { kind, facts, owns, aliases = [] }] of Object.entries(run.program)) {
     if (run.result.changes[name] !== "create" || kind === "ecs:Rollout") continue;
     for (const fact of facts.filter((each) => kept.has(each))) {
       yield problem(`${name} took over "${fact}"`, {
         ...voids(run, fact),
         misledByAws: run.calls.filter(({ fault }) => fault === "empty").length > 1,
-        resumedCreate: ownership.mayResume(name, fact),
+        resumedCreate: [name, ...aliases].some((each) => ownership.mayResume(each, fact)),
         exclusiveTakesAll: name.includes("/") && owns.includes(parse(fact).topic),
         handedOver: ownership.isLetGo(fact, run.program),
       });
