@@ -82,5 +82,5 @@ async function lastFailures(inventory: Inventory, setArns: Set<string>): Promise
 function explain({ name }: PermissionSet, failure: RequestStatus | undefined): string {
   if (!failure) return `${name}: AWS lists no failure. The set may have been changed and never provisioned.`;
   const { CreatedDate, RequestId, FailureReason = "AWS gave no reason." } = failure;
-  return `${name}: last failed at ${CreatedDate?.toISOString()} (request ${RequestId})\n  ${printable(FailureReason)}`;
+  return `${name}: last recorded failure, which may since have been fixed, at ${CreatedDate?.toISOString()} (request ${RequestId})\n  ${printable(FailureReason)}`;
 }

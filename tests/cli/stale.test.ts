@@ -25,7 +25,9 @@ test("it names each stale set's accounts and its own latest failure, and exits w
   const { code, stdout } = await run("stale");
   expect(code).toBe(2);
   expect(stdout).toMatch(/^Audit +ps-\S+ +payments-prod +111111111111\nAudit +ps-\S+ +sandbox +044444444444$/m);
-  expect(stdout).toMatch(/Audit: last failed at \S+ \(request [\w-]+\)\n {2}Received a 404 status error: Not supp/);
+  expect(stdout).toMatch(
+    /Audit: last recorded failure, which may since have been fixed, at \S+ \(request [\w-]+\)\n {2}Received a 404 status error: Not supp/,
+  );
   expect(stdout).not.toMatch(/earlier|Another|Develop/);
   expect(world.aws.callsTo("DescribePermissionSetProvisioningStatus")).toHaveLength(2);
 
