@@ -11,7 +11,7 @@ import type { Account, Inventory, PermissionSet } from "./inventory";
 /*
  * AWS lists assignments in two ways.
  *
- * By role: a call for each set in each account. It shows everything, but 50 sets in 1,000 accounts take 42 minutes of
+ * By role: a call for each set in each account. It shows everything, but 50 sets in 1,000 accounts take 43 minutes of
  * the quota.
  *
  * By principal: a call for each group and user, and for each 100 assignments. Only the management account may ask, and
