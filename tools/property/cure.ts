@@ -91,7 +91,7 @@ function fixCauses({ blueprint, scene, ownership, judge }: Play, how: Case["cure
 }
 
 /** Runs `up`, and again for each way on that it prints and that the case has earned. `--target` is none. */
-async function converge(play: Play, turn: Turn): Promise<void> {
+async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
   const { blueprint, scene, ownership, judge } = play;
   const lastRun = play.runs.at(-1);
   const { facts } = look(scene.aws);
@@ -129,7 +129,7 @@ async function converge(play: Play, turn: Turn): Promise<void> {
     [
       "tooManyRemovals",
       // It goes by state, which may hold assignments that went without its knowing.
-      errors.includes("maxRemovals") &&
+      errors.includes("raise `maxRemovals`") &&
         (exceedsMaxRemovals(run) || (!turn.refresh && ownership.hasLostAssignment(facts))),
       editSets(() => ({ maxRemovals: undefined })),
     ],
@@ -142,7 +142,7 @@ async function converge(play: Play, turn: Turn): Promise<void> {
     ["unresolvedArguments", !ok && removesBesideUnresolved(run), editSets(withPlainArguments)],
   ];
   for (const [stop, applies, wayOn] of waysOn) {
-    if (judge.excuses({ [stop]: applies })) return converge(play, { ...turn, ...wayOn });
+    if (runsLeft > 0 && judge.excuses({ [stop]: applies })) return converge(play, { ...turn, ...wayOn }, runsLeft - 1);
   }
   if (!ok) judge.rule("a cure converges", problem(errors.split("\n").slice(0, 2).join(" ")));
 }
