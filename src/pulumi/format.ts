@@ -1,5 +1,5 @@
 import type { ProviderSettings, StackSettings } from "../aws/settings";
-import type { PolicyRecord } from "../ssoadmin/model/policy-record";
+import type { PolicyRecord, StoredRecord } from "../ssoadmin/model/policy-record";
 
 /*
  * What the program sends to the provider, and what the provider leaves in the stack's state. Every later release must
@@ -110,6 +110,8 @@ export interface State {
   secret?: string[];
   /** On a set, `inlinePolicy` if it has handed a secret one over. On its other resources, `name` if that is secret. */
   secretOfSet?: string[];
+  /** The record of the set's policies as of this write: on a set, and on another that keeps one if the write failed. */
+  policies?: StoredRecord;
   /** It came from `.get()`, and is never written. */
   external?: boolean;
 }

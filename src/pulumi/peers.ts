@@ -1,3 +1,4 @@
+import type { StoredRecord } from "../ssoadmin/model/policy-record";
 import type { Kind } from "./format";
 
 /*
@@ -29,12 +30,14 @@ export interface Peers {
   attachments?: Attachment[];
   /** The logical names of the set's `AccountAssignments`. */
   assigners?: string[];
+  /** For the set's other resources: the record in its outputs. */
+  record?: StoredRecord;
 }
 
 /** An attachment or an exclusive list. It has `args` only if they are plain values, and so the same in a preview. */
 export interface Attachment extends Omit<Peer, "id"> {
-  isRetained: boolean;
-  hasDeletedWith: boolean;
+  isRetained?: boolean;
+  hasDeletedWith?: boolean;
 }
 
 /** One of a set's resources, as the program knows it. */
@@ -91,6 +94,11 @@ export function peersOf(self: Member, all: Member[], constructed = all): Peers {
     attachments: keepsRecord ? constructed.filter(hasPolicies).map(attachmentOf) : undefined,
     assigners: all.flatMap(({ peer }) => (peer.kind === "ssoadmin:AccountAssignments" ? peer.name : [])),
   };
+}
+
+/** The ID of the peer that is the set itself. */
+export function setAmong(peers: Peers | undefined): string | undefined {
+  return peers?.others.find(({ kind }) => kind === "ssoadmin:PermissionSet")?.id;
 }
 
 function hasPolicies({ peer }: Member): boolean {

@@ -1,4 +1,4 @@
-import { ForeignOutput } from "../../tools/model/program";
+import { ForeignOutput, type Declaration } from "../../tools/model/program";
 import type { Program } from "../../tools/model/world";
 import { ADMIN, allow, BILLING, declare, furnishedWorlds, READ_ONLY, READINGS } from "./fixture";
 
@@ -224,14 +224,140 @@ test("a set that changes beside a lost boundary prints the command that restores
   expect(roles()[0]).toMatchObject({ permissionsBoundary, sessionDuration: "PT2H" });
 });
 
-test("a set that lost its boundary and its `Deny` together is restored by the command in the error", async () => {
-  const { stack, program, byHand, roles, before, expectSettled } = await deployed(AS_RESOURCES);
-  await byHand({ permissionsBoundary: undefined, inlinePolicy: undefined });
-  expect((await stack.up(program, { refresh: true })).errors).toContain("`pulumi up --refresh --target '**::inline'`");
-  await stack.deploy(program, { refresh: true, target: "inline" });
-  await stack.deploy(program);
+test("a set that lost all its limits together is restored by a refresh, and no role is ever without one", async () => {
+  const { stack, aws, program, byHand, roles, before, expectSettled } = await deployed(AS_RESOURCES);
+  await byHand({ permissionsBoundary: undefined, inlinePolicy: undefined, customerManagedPolicyReferences: [] });
+  await stack.deploy(program, { refresh: true });
+  const sent = aws.writes().map(({ operation }) => operation);
+  expect(sent.indexOf("ProvisionPermissionSet")).toBe(3);
   expect(roles()).toMatchObject(before);
   await expectSettled(program);
+});
+
+test("a failed delete of several limits is reverted by the refresh that its error asks for", async () => {
+  const { stack, center, accounts, base, program, roles, before, expectSettled } = await deployed(AS_RESOURCES);
+  center.breakAccount(accounts[0], "Broken");
+  expect((await stack.up(base)).errors).toContain("restore it in the program and run `pulumi up --refresh`");
+  center.fixAccount(accounts[0]);
+  await stack.deploy(program, { refresh: true });
+  expect(roles()).toMatchObject(before);
+  await expectSettled(program);
+});
+
+describe("under `--target`", () => {
+  test.each<[string, object]>([
+    ["gained the managed policy", { managedPolicyArns: [READ_ONLY, ADMIN] }],
+    ["lost the permissions boundary", { permissionsBoundary: undefined }],
+    ["lost the inline policy", { inlinePolicy: undefined }],
+  ])("a set that %s is neither provisioned nor given a new role", async (what, edit) => {
+    const { stack, organization, group, base, byHand, written } = await deployed({
+      set: declare.set({ permissionsBoundary }),
+    });
+    const program = { ...base, set: declare.set({ permissionsBoundary }), inline: declare.inline(deny) };
+    await stack.deploy({ ...program, managed: declare.managed(READ_ONLY) });
+    await byHand(edit);
+    for (const it of [declare.managed(BILLING), declare.assignment(group, organization.addAccount())]) {
+      const next = { ...program, managed: declare.managed(READ_ONLY), it };
+      expect((await stack.up(next, { target: "it" })).errors).toContain(what);
+    }
+    expect(written()).toEqual([]);
+  });
+
+  test("the set's own policies, and those of newer attachments, stop nothing", async () => {
+    const set = declare.set({ inlinePolicy: deny, permissionsBoundary });
+    const { stack, program, byHand, roles } = await deployed({ set });
+    const next = { ...program, customer: declare.customer("guard") };
+    await stack.deploy(next);
+    await byHand({ relayState: "https://example.com" });
+    await stack.deploy({ ...next, it: declare.managed(BILLING) }, { target: "it" });
+    expect(roles()[0]!.managedPolicyArns).toEqual([BILLING]);
+  });
+});
+
+describe.each<[string, Declaration, object]>([
+  ["secret", { ...declare.managed(READ_ONLY), secret: ["managedPolicyArn"] }, { managedPolicyArns: [READ_ONLY, ADMIN] }],
+  ["late", late(READ_ONLY), { managedPolicyArns: [READ_ONLY, ADMIN] }],
+  ["secret inline", AS_SECRETS.inline, { inlinePolicy: allow("*") }],
+  ["secret `Deny`", AS_SECRETS.inline, { inlinePolicy: undefined }],
+  [
+    "secret customer",
+    { ...declare.customer("guard"), secret: ["customerManagedPolicyReference"] },
+    { customerManagedPolicyReferences: [] },
+  ],
+  ["new customer", declare.customer("guard"), { customerManagedPolicyReferences: [] }],
+])("beside a %s attachment", (_, it, edit) => {
+  const set = declare.set({ sessionDuration: "PT2H" });
+
+  test("a change of the set does not spread a change by hand", async () => {
+    const { stack, program, byHand, roles, before } = await deployed({ it });
+    await byHand(edit);
+    expect((await stack.up({ ...program, set })).errors).toContain("--refresh --target '**::it'`");
+    expect(roles()).toMatchObject(before);
+  });
+
+  test("a change of the set that has failed is made by the next run", async () => {
+    const { stack, center, accounts, program, roles, expectSettled } = await deployed({ it });
+    center.breakAccount(accounts[0], "Broken");
+    for (let run = 0; run < 2; run++) expect((await stack.up({ ...program, set })).errors).toContain("Broken");
+    center.fixAccount(accounts[0]);
+    await stack.deploy({ ...program, set });
+    expect(roles()[0]!.sessionDuration).toBe("PT2H");
+    await expectSettled({ ...program, set });
+  });
+
+  test("the command in the error lets a change of the set through, if the doubt was for nothing", async () => {
+    const { stack, program, byHand, roles } = await deployed({ it });
+    await byHand({ relayState: "https://example.com" });
+    await stack.deploy({ ...program, set }, { refresh: true, target: "it" });
+    await stack.deploy({ ...program, set });
+    expect(roles()[0]!.sessionDuration).toBe("PT2H");
+  });
+});
+
+test("a secret attachment that was dropped does not excuse a policy that is attached by hand", async () => {
+  const it = { ...declare.managed(READ_ONLY), secret: ["managedPolicyArn"] };
+  const { stack, base, byHand } = await deployed({ it });
+  await stack.deploy(base);
+  await byHand({ managedPolicyArns: [ADMIN] });
+  expect((await stack.up(base)).errors).toContain(STOP);
+});
+
+describe("an inline policy and a boundary that move from the set to attachments", () => {
+  const from = { set: declare.set({ inlinePolicy: allow("s3:*"), permissionsBoundary }) };
+  const to = { inline: declare.inline(allow("ec2:*")), boundary: declare.boundary(permissionsBoundary) };
+
+  test("overwrite a change by hand before anything is provisioned", async () => {
+    const { stack, aws, base, byHand, roles, expectSettled } = await deployed(from);
+    await byHand({ inlinePolicy: allow("*") });
+    await stack.deploy({ ...base, ...to });
+    const sent = aws.writes().map(({ operation }) => operation);
+    expect(sent.indexOf("ProvisionPermissionSet")).toBeGreaterThan(sent.indexOf("PutInlinePolicyToPermissionSet"));
+    expect(roles()[0]!.inlinePolicy).toBe(allow("ec2:*"));
+    await expectSettled({ ...base, ...to });
+  });
+
+  test("are not taken for a change by hand when the set changes too", async () => {
+    const { stack, base, byHand, roles } = await deployed(from);
+    await byHand({ relayState: "https://example.com" });
+    await stack.deploy({ ...base, ...to, set: declare.set({ sessionDuration: "PT2H" }) });
+    expect(roles()[0]).toMatchObject({ inlinePolicy: allow("ec2:*"), sessionDuration: "PT2H" });
+  });
+});
+
+test("a refresh that gets one empty answer about the inline policy still undoes a change by hand", async () => {
+  const { stack, aws, program, byHand, roles } = await deployed({ it: declare.inline(deny), push: declare.provisioning() });
+  await byHand({ inlinePolicy: allow("*") });
+  aws.faults.add({ operation: "GetInlinePolicyForPermissionSet", kind: "empty" });
+  await stack.deploy(program, { refresh: true });
+  expect(roles()[0]!.inlinePolicy).toBe(deny);
+});
+
+test("a set that leaves healing to an attachment, and has a tag to write, needs no second update", async () => {
+  const { stack, program, byHand, expectSettled } = await deployed({ it: declare.inline(deny) });
+  await byHand({ inlinePolicy: allow("*") });
+  const tagged = { ...program, set: declare.set({ tags: { a: "b" }, tagsAll: { a: "b" } }) };
+  await stack.deploy(tagged, { refresh: true });
+  await expectSettled(tagged);
 });
 
 describe("without a record", () => {

@@ -207,7 +207,7 @@ class Command {
     const peersOf = peersIn(program, this.stack.foreign);
     for (const [name, { aliases, ...declaration }] of Object.entries(program)) {
       const dependencies = dependenciesOf(declaration);
-      const { peers, after } = peersOf(name);
+      const { peers, set, after } = peersOf(name);
       // A limit may stand later in the program.
       const ready = Promise.resolve().then(() =>
         Promise.all([
@@ -222,7 +222,12 @@ class Command {
         if (isSkipped) this.hasStopped ||= referencesIn(declaration.args).some((each) => !this.exists(each));
         const step = await this.attempt(this.planning, name, () => {
           this.rename(name, aliases);
-          return this.plan(name, { ...declaration, aliases, peers }, isPreview);
+          const record = set && this.stack.outputs(set)?.__state.policies;
+          return this.plan(
+            name,
+            { ...declaration, aliases, peers: peers && JSON.stringify({ ...peers, record }) },
+            isPreview,
+          );
         });
         if (isSkipped) return void (this.failed.add(name), delete this.result.changes[name]);
         if (step && !isPreview) await this.attempt(this.steps, name, step);
@@ -298,7 +303,9 @@ class Command {
       if (!diff.changes && !old.failed) return void Object.assign(old, goal);
       this.result.changes[name] = "update";
       const update = this.provider.update.bind(null, old.id, wire(old.outputs), wire(goal.inputs!));
-      return () => this.store(update, (written) => Object.assign(old, goal, written));
+      // After an update that fails, the engine keeps the old inputs beside the new outputs.
+      const kept = ({ failed }: Stored) => failed && { inputs: old.inputs };
+      return () => this.store(update, (written) => Object.assign(old, goal, written, kept(written)));
     }
     if (diff) goal = await check({});
     this.result.changes[name] = old ? "replace" : "create";

@@ -1,4 +1,4 @@
-import { limitsOf, peersOf, sharesArguments, type Member } from "../../src/pulumi/peers";
+import { limitsOf, peersOf, sharesArguments, type Member, type Peers } from "../../src/pulumi/peers";
 import { ForeignOutput, Reference, referencesIn, resolve, type Program } from "./program";
 
 /** What the classes work out in the program's process. Any output is late here, but that of a `foreign` resource that exists. */
@@ -26,10 +26,11 @@ export function peersIn(program: Program, foreign: ReadonlySet<string>) {
       };
     });
 
-  return (name: string): { peers?: string; after: string[] } => {
+  return (name: string): { peers?: Peers; set?: string; after: string[] } => {
     const self = members.find(({ peer }) => peer.name === name);
     if (!self) return { after: [] };
     const all = members.filter(({ set }) => set === self.set);
-    return { peers: JSON.stringify(peersOf(self, all)), after: limitsOf(self, all).map(({ peer }) => peer.name) };
+    const set = all.find((each) => each !== self && each.peer.kind === "ssoadmin:PermissionSet")?.peer.name;
+    return { peers: peersOf(self, all), set, after: limitsOf(self, all).map(({ peer }) => peer.name) };
   };
 }

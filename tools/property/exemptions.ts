@@ -23,7 +23,7 @@ const LIMITS = {
   unknownInPreview: "A preview cannot list what depends on an unknown value",
   blockingReference: "A dropped reference is detached early when it blocks an account, which no preview foresees",
   pushedByProvisioning: "`Provisioning` pushes a set as it stands",
-  pushedWithoutRecord: "Without a record of its policies, as under `--target`, a set is healed as it stands",
+  pushedWithoutRecord: "Without a record of its policies, as after an adoption, a set is healed as it stands",
   latelyDeclared: "A policy that the program had lately is not told from one that was attached again by hand",
   boundaryFollowsSet: "The engine creates a boundary attachment only after the set's own update",
   boundaryCannotGoFirst: "A boundary attachment with late arguments or `deletedWith` does not go on first",

@@ -53,7 +53,9 @@ export function withSecretRecord<T extends { inputs?: Inputs }>(checked: T): T {
 }
 
 function marked(outputs: Outputs | undefined): Outputs | undefined {
-  if (!outputs || secretKeys(outputs).length === 0) return outputs;
+  if (!outputs) return outputs;
+  const { seen = [], former = [] } = outputs.__state?.policies ?? {};
+  if (secretKeys(outputs).length + seen.length + former.length === 0) return outputs;
   const keys = [...secretKeys(outputs), ...(outputs.__converge.derived ?? []), "__state"];
   const secrets = keys.filter((key) => key in outputs).map((key) => [key, { ...SIGNATURE, value: outputs[key] }]);
   return { ...outputs, ...Object.fromEntries(secrets) };

@@ -4,8 +4,8 @@ import * as pulumi from "@pulumi/pulumi";
 import { MINUTE, SECOND } from "../../reconcile/time/duration";
 import { ensure } from "../../reconcile/memo";
 import { currentRun, isKnown, valueOf } from "../engine-internals/sdk";
-import type { Kind } from "../format";
-import { awaitedBy, limitsOf, peersOf, sharesArguments, type Member, type Peer } from "../peers";
+import type { Kind, State } from "../format";
+import { awaitedBy, limitsOf, peersOf, setAmong, sharesArguments, type Member, type Peer, type Peers } from "../peers";
 
 /** A peer's arguments may come from the very resource that waits for them, so the wait is short. */
 const WAIT_FOR_ARGUMENTS = SECOND;
@@ -54,7 +54,7 @@ export class SetMember implements Member {
   }
 
   /** Resolves when the resource may go to the engine: after `ready`, and after the limits of its set. */
-  async peers(ready: Promise<Pick<Peer, "secret">>): Promise<string> {
+  async peers(ready: Promise<Pick<Peer, "secret">>): Promise<pulumi.Input<string>> {
     await setImmediate();
     const constructed = [...this.all];
     const { secret } = await ready;
@@ -69,7 +69,14 @@ export class SetMember implements Member {
       WAIT_FOR_LIMIT,
       limitsOf<SetMember>(this, this.all).map(({ resource }) => valueOf(resource!.urn)),
     );
-    return JSON.stringify(peersOf(this, this.all, constructed));
+    const peers = peersOf(this, this.all, constructed);
+    const set = this.all.find(({ peer }) => peer.id === setAmong(peers));
+    if (!set) return JSON.stringify(peers);
+    // Its value alone: as an output it would make the engine ask about this input when it replaces the set.
+    const state = (set.resource as unknown as { __state: pulumi.Output<State | undefined> }).__state;
+    const [stored, isSecret] = await Promise.all([valueOf(state), pulumi.isSecret(state)]);
+    const json = JSON.stringify({ ...peers, record: (stored as State | undefined)?.policies } satisfies Peers);
+    return isSecret ? pulumi.secret(json) : json;
   }
 
   private async learn(opts: pulumi.CustomResourceOptions, urn: Promise<string>): Promise<void> {

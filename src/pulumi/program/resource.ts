@@ -122,7 +122,7 @@ export abstract class ConvergingResource extends pulumi.CustomResource {
       kind: shape.kind,
       urn,
       aliases: tagged && !opts.id ? aliasUrns(name, typeToken(shape), opts) : undefined,
-      peers: member?.peers(inspected),
+      peers: member && pulumi.output(member.peers(inspected)),
       name: shape.givesWay ? afterOthers(inspected, name) : name,
       namePattern: shape.outputs.includes("name") ? namePatternFor(shape.upstreamType!) : undefined,
       provider: provider.key,

@@ -13,6 +13,7 @@ import { hideFoundPolicies } from "./messages/found-policies";
 import { recordPlan } from "./messages/review";
 import { comparableSettings, openUpstreamState } from "./migrations";
 import { declarePeers } from "./peers";
+import { catchUpRecord } from "./policy-record";
 import { forcedReplaces } from "./inputs/replace-on-changes";
 import type { Args } from "./resource-types";
 import { isElsewhere, Request, wrongAccount, type Details } from "./request";
@@ -99,6 +100,7 @@ async function plan(request: Request, id: string, olds: Partial<Inputs>): Promis
   const forced = isDeclared ? forcedReplaces(request, changed, args, recorded.args) : [];
   if (forced.length > 0) return { changes: true, replaces: forced };
 
+  catchUpRecord(request, olds);
   if (connection) await hideFoundPolicies(request, connection, args, recorded.args, args.permissionSetArn ?? olds.arn);
   const update = updateOf(request, recorded, args, unknown);
   const lifecycle = connection && canPlan(type.spec.schema, unknown) && request.lifecycle(connection, update);

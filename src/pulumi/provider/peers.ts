@@ -4,10 +4,11 @@ import { scopes, theNewSet, unresolvedDeclarations } from "../../ssoadmin/model/
 import { recordDeclaration } from "../../ssoadmin/model/policy-record";
 import { holdsUnknown } from "../engine-internals/protocol";
 import type { Inputs, Kind } from "../format";
-import type { Peer, Peers } from "../peers";
+import { setAmong, type Peer, type Peers } from "../peers";
 import { formerReferences } from "./history";
 import { parseArguments } from "./inputs/arguments";
 import { adoptionOf } from "./messages/differences";
+import { recordFor } from "./policy-record";
 import { Request, titleOf, type Details } from "./request";
 import type { Run } from "./run";
 
@@ -15,7 +16,7 @@ import type { Run } from "./run";
 export async function declarePeers(request: Request, connection: Connection, setArn: unknown): Promise<void> {
   if (typeof setArn !== "string") return;
   const { run, urn } = request;
-  const { peers, references, policies } = run.notesOn(urn);
+  const [{ peers, references }, policies] = [run.notesOn(urn), recordFor(request)];
   const history = [
     ...formerReferences(setArn, references),
     ...(policies ? [recordDeclaration(setArn, policies)] : []),
@@ -57,11 +58,6 @@ export function declareNewSet(request: Request, connection: Connection): void {
   const id = `new set of ${urn}`;
   run.declarations.announce(id, { name: id, title: id });
   run.declarations.declare(id, [{ ...theNewSet(request.setting(connection).marker), value: set }]);
-}
-
-/** The ID of the peer that is the set itself. */
-export function setAmong(peers: Peers | undefined): string | undefined {
-  return peers?.others.find(({ kind }) => kind === "ssoadmin:PermissionSet")?.id;
 }
 
 /** For people to read. The logical name stands for one that has yet to be generated. */

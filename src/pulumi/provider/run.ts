@@ -42,6 +42,10 @@ export interface Notes {
   peers?: Peers;
   references?: Meta["references"];
   policies?: Meta["policies"];
+  /** That record is of the set as this run found it, with all its accounts current. */
+  hasRenewedRecord?: boolean;
+  /** For a set: the record's entries for what its arguments had before this run. */
+  formerEntries?: string[];
   /** The ID of the object that a delete under this URN has ended with in this run. */
   deleted?: string;
   predecessor?: Predecessor<Args, object>;

@@ -32,7 +32,7 @@ export function toOutputs(
   inputs: Inputs,
   connection: Connection,
   stored: Stored<Args, object>,
-  { secret, secretOfSet, external, drifted }: Pick<State, "secret" | "secretOfSet" | "external" | "drifted"> = {},
+  { secret, secretOfSet, external, drifted, policies: record }: Omit<State, "version" | "args" | "kept"> = {},
 ): Outputs {
   const { __provider, __converge, __aws, adoptExisting } = inputs;
   const args = plain(stored.args);
@@ -47,6 +47,7 @@ export function toOutputs(
     drifted: drifted?.length ? drifted : undefined,
     secret: secret?.length ? secret : undefined,
     secretOfSet: secretOfSet?.length ? secretOfSet : undefined,
+    policies: record,
     external,
   };
   const own = { __provider, __converge: meta, __aws, __state: state };

@@ -12,6 +12,7 @@ import { recordedOf, updateOf } from "./diff";
 import { adoptionOf } from "./messages/differences";
 import { answerFailedMove } from "./failed-move";
 import { migrated } from "./migrations";
+import { recordToStore } from "./policy-record";
 import { isElsewhere, Request, wrongAccount } from "./request";
 import type { Run } from "./run";
 import { leftoverSecrets } from "../engine-internals/secrets";
@@ -103,7 +104,8 @@ async function write(
         });
         const secretOfSet = request.run.setSecrets.toStore(request.inputs, olds, stored.state, notes.peers);
         const drifted = request.drifted.filter((name) => stored.unfinished?.includes(name));
-        const outputs = toOutputs(request.inputs, connection, stored, { secret, secretOfSet, drifted });
+        const policies = recordToStore(request, olds, stored);
+        const outputs = toOutputs(request.inputs, connection, stored, { secret, secretOfSet, drifted, policies });
         request.run.setSecrets.learn(outputs);
         return outputs;
       };

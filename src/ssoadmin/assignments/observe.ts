@@ -12,8 +12,9 @@ import { assignmentsOfOthers, newSetOf, scopes } from "../model/declarations";
 import { OwnedAssignments } from "../model/owned-assignments";
 import { makesAdmin } from "../model/policy-effects";
 import { inline, managed, type PolicyKind } from "../model/policy-kinds";
+import { recordOf } from "../model/policy-record";
 import { coordinatorOf, type Coordinator } from "../provisioning/coordinator";
-import { readCarried, readLimits } from "../provisioning/observe";
+import { readCarried, readLimits, readStale } from "../provisioning/observe";
 import { checkPolicies } from "../provisioning/policy-check";
 import { differenceOf, sharedWith, type Difference, type Known } from "./difference";
 import { isKnown, labelsFor } from "./labels";
@@ -56,6 +57,8 @@ export async function observeAssignments(goal: Goal, state: State, reader: Reade
   const accountIds = accountsIn(settled.add);
   const checks = await reader.toExplain((client) => checkPolicies(client, goal.settings, set, { accountIds }));
   const mayMakeRole = accountIds.length + theirs.length > 0 || !!state.unprovisioned?.length;
+  // No other resource may have looked.
+  if (mayMakeRole && recordOf(set.arn, others)?.isTargeted) await readStale(aws, set, goal.settings.ignoreAccountIds);
   const isBlocked = state.progress?.refusals?.some(({ kind }) => kind === "missing policy");
   return {
     ...known,

@@ -7,7 +7,7 @@ import { assignmentsOfOthers, hasAttachments, scopes, theAssignment } from "../m
 import { OwnedAssignments } from "../model/owned-assignments";
 import { brokenReferences, droppedUnresolved, isLimitPending } from "../model/references";
 import { missingSet, withoutLimit, type SetFacts } from "../model/set";
-import { stopOverNewRoles } from "../policies/hand-edits";
+import { stopOverNewRoles } from "../policies/hand-edit-stop";
 import { clearTheWay } from "../policies/plan";
 import { provisionStep } from "../provisioning/plan";
 import { differenceOf, isListed, revocations, split, type Difference } from "./difference";

@@ -6,6 +6,7 @@ import {
   boundary,
   inline,
   kindOf,
+  managed,
   POLICY_KINDS,
   type Boundary,
   type LivePolicies,
@@ -34,8 +35,21 @@ export interface PolicyRecord {
   staying?: string[];
 }
 
+/** The record as of a resource's last write, for the runs that have no newer one in checked inputs. Also a stored format. */
+export interface StoredRecord extends PolicyRecord {
+  /** For a set: what its arguments declared in that write. */
+  own?: string[];
+  /** For a set: what they declared before, and the set may still have. */
+  former?: string[];
+  /** That write failed. */
+  hasFailed?: boolean;
+}
+
 /** What a planner needs of it. */
-export type FullRecord = Required<Omit<PolicyRecord, "leaving" | "staying">>;
+export interface FullRecord extends Required<Omit<PolicyRecord, "leaving" | "staying">> {
+  /** `--target` leaves the set out, so the record is as of the set's last write. */
+  isTargeted?: boolean;
+}
 
 /** What the program has now. A resource whose policies are outputs or secrets has an `unknownEntry`. */
 export type Declaring = Required<Pick<PolicyRecord, "declared" | "deletedWith" | "staying">> & {
@@ -57,6 +71,11 @@ export function entryOf<P>(kind: PolicyKind<P>, policy: P): string {
 /** Stands for any policy of the kind: those of the named resource, or without a name, of one that has been dropped. */
 export function unknownEntry({ field }: PolicyKind<unknown>, name = ""): string {
   return `${field} unknown ${name}`;
+}
+
+/** Stands for a dropped resource whose policy is not known either, but is among those that were `seen`. */
+export function droppedEntry({ field }: PolicyKind<unknown>): string {
+  return `${field} dropped `;
 }
 
 export function parseEntry(entry: string): { kind: PolicyKind<unknown>; effect: string; key: string } {
@@ -89,10 +108,12 @@ export function nextRecord(
   const live = entriesIn(current ?? {});
   const isUnread = (entry: string): boolean => current?.[parseEntry(entry).kind.field]?.mayBeIncomplete ?? !current;
   const isLimit = (entry: string): boolean => parseEntry(entry).effect === "limit";
+  const isPolicy = (entry: string): boolean => isLimit(entry) || parseEntry(entry).effect === "grant";
   const former = declared.flatMap((entry) => {
     const { kind, effect } = parseEntry(entry);
     const isNamed = effect === "unknown" && entry !== unknownEntry(kind);
-    if (isNamed) return now.declared.includes(entry) ? [] : unknownEntry(kind);
+    if (isNamed && now.declared.includes(entry)) return [];
+    if (isNamed) return isUnread(entry) ? unknownEntry(kind) : droppedEntry(kind);
     return isUnread(entry) || live.includes(entry) ? entry : [];
   });
   const known = [...now.declared, ...former];
@@ -102,14 +123,14 @@ export function nextRecord(
     return isUnread(entry) || !!current?.[kind.field]?.some((policy) => kind.keyOf(policy) === key);
   };
   const noted = live.filter((entry) => !own.includes(entry) && (isLimit(entry) || !known.includes(entry)));
-  const dropped = former.filter((entry) => !now.declared.includes(entry) && parseEntry(entry).effect !== "unknown");
+  const dropped = former.filter((entry) => !now.declared.includes(entry) && isPolicy(entry));
   const stays = (entry: string): boolean =>
     (staying.includes(entry) && !now.exclusive.includes(parseEntry(entry).kind)) ||
     (live.includes(entry) && !!leaving?.entries.includes(entry));
   const entries = listed(dropped.filter((entry) => !stays(entry)));
   return {
     declared: listed(known),
-    expected: listed(now.declared.filter((entry) => isLimit(entry) && (current || expected.includes(entry)))),
+    expected: listed(now.declared.filter((entry) => mayBeLimit(entry) && (current || expected.includes(entry)))),
     deletedWith: listed([...now.deletedWith, ...deletedWith.filter((each) => isOnSet(each) && !isDeclared(each, now))]),
     seen: current ? (listed([...noted, ...(seen ?? []).filter(isUnread)]) ?? []) : seen,
     leaving: entries && { entries, at },
@@ -123,6 +144,11 @@ export function withoutLeaving({ leaving, declared, seen, ...rest }: PolicyRecor
   return { ...rest, declared: declared?.filter(stays), seen: seen?.filter(stays) };
 }
 
+export function mayBeLimit(entry: string): boolean {
+  const { kind, effect } = parseEntry(entry);
+  return effect === "limit" || (effect === "unknown" && kind !== managed);
+}
+
 function isDeclared(entry: string, { declared }: Declaring): boolean {
   const { kind, key } = parseEntry(entry);
   return declared.map(parseEntry).some((other) => other.kind === kind && other.key === key);
@@ -132,14 +158,20 @@ function listed(entries: string[]): string[] | undefined {
   return entries.length > 0 ? [...new Set(entries)].sort() : undefined;
 }
 
-export function recordDeclaration(setArn: string, record: PolicyRecord): Declaration {
+export function recordDeclaration(setArn: string, record: Partial<FullRecord>): Declaration {
   return { scope: scopes.record(setArn), key: "record", value: record };
 }
 
 /** `undefined` if there is none yet. A set that is not the stack's has one with each of its policy resources. */
 export function recordOf(setArn: string, others: Declared): FullRecord | undefined {
-  const records = others.others(scopes.record(setArn), "record").map(({ value }) => value as PolicyRecord);
+  const records = others.others(scopes.record(setArn), "record").map(({ value }) => value as Partial<FullRecord>);
   if (!records.some(({ seen }) => seen)) return undefined;
-  const all = (list: keyof FullRecord): string[] => records.flatMap((record) => record[list] ?? []);
-  return { declared: all("declared"), expected: all("expected"), deletedWith: all("deletedWith"), seen: all("seen") };
+  const all = (list: Exclude<keyof FullRecord, "isTargeted">): string[] => records.flatMap((each) => each[list] ?? []);
+  return {
+    declared: all("declared"),
+    expected: all("expected"),
+    deletedWith: all("deletedWith"),
+    seen: all("seen"),
+    isTargeted: records.some(({ isTargeted }) => isTargeted),
+  };
 }

@@ -1,12 +1,9 @@
-import { ALL, UNRESOLVED, type Claim, type Declared } from "../../reconcile/declarations";
-import type { Blocked, Wait } from "../../reconcile/plan";
-import { LAG } from "../../reconcile/time/lag";
+import { ALL, type Claim, type Declared } from "../../reconcile/declarations";
 import { changeOf, hasProvisioning, scopes, theSet } from "../model/declarations";
 import { mayLimit } from "../model/policy-effects";
 import { customer, POLICY_KINDS, type LivePolicies, type PolicyKind } from "../model/policy-kinds";
-import { entryOf, parseEntry, recordOf, unknownEntry, type FullRecord } from "../model/policy-record";
-import type { SetFacts } from "../model/set";
-import { logicalName, targeting } from "../model/targeting";
+import { droppedEntry, entryOf, parseEntry, recordOf, unknownEntry, type FullRecord } from "../model/policy-record";
+import { logicalName } from "../model/targeting";
 import type { Part } from "./goal";
 
 /* What a set would carry into an account that neither the program nor the stack's record of its policies accounts for. */
@@ -16,10 +13,32 @@ export interface HandEdit {
   says: string;
   /** The program declares what should be there instead, so a refresh undoes it. */
   isOwned: boolean;
-  /** Another resource that will undo it or stop over it, or that may turn out to declare it. */
-  owner?: Claim;
-  /** It may just as well be that resource's own work, done or yet to come. */
-  isInDoubt?: boolean;
+  /** The other resources that will undo it or stop over it, or that may turn out to declare it. */
+  owners: Claim[];
+  /**
+   * - `in doubt`: it may be the work of an owner, which only that one can tell.
+   * - `pending`: a limit that is not known ever to have been attached. Only healing is held back for that.
+   */
+  standing: "certain" | "in doubt" | "pending";
+}
+
+/** All that is known of one kind of a set's policies. */
+interface Evidence extends FullRecord {
+  kind: PolicyKind<unknown>;
+  /** The entries that are on the set. */
+  live: string[];
+  /** Those that this resource or another declares. */
+  known: string[];
+  wanted: unknown[];
+  claims: Claim[];
+  /** The claims of the resources whose arguments are not known yet. */
+  unresolved: Claim[];
+  /** A resource owns all of the kind. */
+  isOwned: boolean;
+  /** Whether the stack is taking the policy with that key off. */
+  isLeaving(key: string): boolean;
+  /** Whether the claim's resource will still look at the set in this run. */
+  isToCome(claim: Claim): boolean;
 }
 
 /** `carried` is the set as it will be provisioned. With `isResuming`, an earlier run may have failed before a limit's create. */
@@ -31,122 +50,111 @@ export function handEdits(
 ): HandEdit[] {
   const record = recordOf(setArn, others);
   if (!record || hasProvisioning(others, setArn)) return [];
-  const trusted = isResuming ? { ...record, expected: [] } : record;
+  const [set] = others.others(setArn, theSet(setArn).key);
+
   return POLICY_KINDS.flatMap((kind) => {
-    const [live, part] = [carried[kind.field], parts.find((each) => each.kind === kind)];
+    const [policies, scope] = [carried[kind.field], scopes.policies(setArn, kind)];
+    const claims = others.others(scope);
+    const isTakenOver = claims.some(({ by }) => by !== set?.by) || others.owner({ scope, key: ALL }) === "me";
     // The set answers for a kind that it is changing. Only a preview gets here before it has.
-    const isChanging = others.others(setArn, changeOf(setArn, kind).key).length > 0;
-    return live && !isChanging ? editsOfKind(setArn, kind, live, part, trusted, others) : [];
+    if (!policies || (others.others(setArn, changeOf(setArn, kind).key).length > 0 && !isTakenOver)) return [];
+
+    const { wanted = [], dropped = [] } = parts.find((part) => part.kind === kind) ?? {};
+    const values = [...wanted, ...claims.flatMap(({ value }) => (value === undefined ? [] : [value]))];
+    const evidence: Evidence = {
+      ...record,
+      expected: isResuming ? [] : record.expected,
+      ...{ kind, wanted, claims },
+      live: policies.map((policy) => entryOf(kind, policy)),
+      known: values.map((policy) => entryOf(kind, policy)),
+      unresolved: claims.filter(({ key, value }) => key !== ALL && value === undefined),
+      isOwned: others.owner({ scope, key: ALL }) === "me" || claims.some(({ key }) => key === ALL),
+      isLeaving: (key) =>
+        others.owner({ scope: scopes.replaced(setArn, kind), key }) !== "nobody" ||
+        (dropped.includes(key) && !claims.some((claim) => claim.key === key)),
+      // The set comes before all its other resources, so by now it has done whatever it will.
+      isToCome: ({ by, stage }) => by !== set?.by && stage !== "failed",
+    };
+    const gains = gained(evidence);
+    if (policies.mayBeIncomplete || (kind.isSingle && gains.length > 0)) return gains;
+    return [...gains, ...lostDeclared(evidence), ...lostUnresolved(evidence), ...lostUndeclared(evidence)];
   });
 }
 
-function editsOfKind(
-  setArn: string,
-  kind: PolicyKind<unknown>,
-  live: NonNullable<LivePolicies[keyof LivePolicies]>,
-  part: Part | undefined,
-  { declared, expected, seen }: FullRecord,
-  others: Declared,
-): HandEdit[] {
-  const scope = scopes.policies(setArn, kind);
-  const claims = others.others(scope);
-  // The set comes before all its other resources, so by now it has done whatever it will.
-  const [set] = others.others(setArn, theSet(setArn).key);
-  const toCome = (claim: Claim | undefined): Claim | undefined =>
-    claim?.by === set?.by || claim?.stage === "failed" ? undefined : claim;
-  const unresolved = claims.find(({ key, value }) => key !== ALL && value === undefined);
+function gained(evidence: Evidence): HandEdit[] {
+  const { kind, live, known, declared, seen, claims, unresolved, isOwned, isLeaving, isToCome } = evidence;
+  const accepted = new Set([...known, ...declared, ...seen]);
+  if (accepted.has(unknownEntry(kind))) return [];
   // The record does not say what a resource with late arguments had before. Its state will.
   const isLate = ({ by, stage }: Claim): boolean =>
     stage === "announced" && declared.includes(unknownEntry(kind, logicalName(by)));
-  const mayAccount = unresolved ?? claims.find(isLate);
-  const isOwned = others.owner({ scope, key: ALL }) === "me" || claims.some(({ key }) => key === ALL);
-  const resolved = claims.filter(({ value }) => value !== undefined);
-  const { wanted = [], dropped = [] } = part ?? {};
-  const entries = live.map((policy) => entryOf(kind, policy));
-  const isReplaced = (key: string): boolean =>
-    others.owner({ scope: scopes.replaced(setArn, kind), key }) !== "nobody" || dropped.includes(key);
+  const mayExplain = [...unresolved, ...claims.filter(isLate)];
+  const owners = mayExplain.length > 0 ? mayExplain : claims.filter(({ key }) => key === ALL).filter(isToCome);
+  return live
+    .filter((entry) => !accepted.has(entry))
+    .map((entry) => parseEntry(entry).key)
+    .filter((key) => !isLeaving(key))
+    .map((key) => ({
+      says: kind.isSingle ? `had ${kind.describe(key)} added or changed` : `gained ${kind.describe(key)}`,
+      ...{ isOwned, owners },
+      standing: mayExplain.length > 0 ? "in doubt" : "certain",
+    }));
+}
 
-  const known = [...wanted, ...resolved.map(({ value }) => value)].map((policy) => entryOf(kind, policy));
-  const accepted = new Set([...known, ...declared, ...seen]);
-  // An inline policy or boundary that is handed to another resource stays as it is until that one writes its own.
-  const successor = kind.isSingle && dropped.length > 0 ? toCome(resolved[0]) : undefined;
-  const gained = entries
-    .filter((entry) => !accepted.has(entry) && !accepted.has(unknownEntry(kind)))
-    .filter((entry) => successor || !isReplaced(parseEntry(entry).key))
-    .map((entry): HandEdit => {
-      const what = kind.describe(parseEntry(entry).key);
-      const says = kind.isSingle ? `had ${what} added or changed` : `gained ${what}`;
-      const owner = mayAccount ?? successor ?? toCome(claims.find(({ key }) => key === ALL));
-      return { says, isOwned, owner, isInDoubt: !!(mayAccount ?? successor) };
-    });
-  if (live.mayBeIncomplete || (kind.isSingle && gained.length > 0)) return gained;
-
-  const lost = (key: string): string => `lost ${kind.describe(key)}`;
-  const isMissing = (policy: unknown): boolean => mayLimit(kind, policy) && !entries.includes(entryOf(kind, policy));
-  const own = part?.action === "enforce" ? [] : wanted.filter(isMissing);
-  const theirs = resolved
-    .filter(({ value }) => isMissing(value))
-    .map((claim): HandEdit => {
-      const entry = entryOf(kind, claim.value);
-      // Only a boundary or a `Deny` is sure to have been created before the set's other resources.
-      const wasOn = claim.by === set?.by || seen.includes(entry) || (kind.isSingle && expected.includes(entry));
-      const isInDoubt = !wasOn || claim.stage === "planned";
-      return { says: lost(claim.key), isOwned: true, owner: toCome(claim), isInDoubt };
-    });
-  const mayHaveRemoved = isOwned || declared.some((entry) => entry.startsWith(unknownEntry(kind)));
-  const foreign = seen
-    .filter((entry) => !mayHaveRemoved && ![entries, known, declared].some((list) => list.includes(entry)))
-    .map(parseEntry)
-    .filter((each) => each.kind === kind && each.effect === "limit" && !isReplaced(each.key));
-  const mayBeMissing = unresolved && (kind === customer || (kind.isSingle && live.length === 0));
+function lostDeclared({ kind, live, wanted, claims, seen, expected, isToCome }: Evidence): HandEdit[] {
+  const isMissing = (policy: unknown): boolean =>
+    policy !== undefined && mayLimit(kind, policy) && !live.includes(entryOf(kind, policy));
+  const lost = (key: string) => ({ says: `lost ${kind.describe(key)}`, isOwned: true });
+  function standingOf(claim: Claim): HandEdit["standing"] {
+    const entry = entryOf(kind, claim.value);
+    if (claim.stage === "planned") return "pending";
+    if (!isToCome(claim) || seen.includes(entry)) return "certain";
+    // Only a boundary or a `Deny` is sure to have been created before the set's other resources.
+    return !expected.includes(entry) ? "pending" : kind.isSingle ? "certain" : "in doubt";
+  }
   return [
-    ...gained,
-    ...own.map((policy) => ({ says: lost(kind.keyOf(policy)), isOwned: true })),
-    ...theirs,
-    ...foreign.map(({ key }) => ({ says: lost(key), isOwned: false })),
-    ...(mayBeMissing ? [{ says: lost(UNRESOLVED), isOwned: true, owner: unresolved, isInDoubt: true }] : []),
+    ...wanted
+      .filter(isMissing)
+      .map((policy): HandEdit => ({ ...lost(kind.keyOf(policy)), owners: [], standing: "certain" })),
+    ...claims
+      .filter(({ value }) => isMissing(value))
+      .map((claim) => ({ ...lost(claim.key), owners: [claim].filter(isToCome), standing: standingOf(claim) })),
   ];
 }
 
-/**
- * Stands in place of the step that would spread them. If each is another resource's to undo, this waits for that,
- * except in the set itself, on which those resources depend.
- */
-export function stopOver(
-  edits: HandEdit[],
-  setArn: string,
-  label: string,
-  others: Declared,
-  hints: string[] = [],
-): Blocked | Wait {
-  const summary =
-    `Permission set ${label} was changed outside the stack and not provisioned since: it ` +
-    `${edits.map(({ says }) => says).join(", and ")}. Going on would copy that to its accounts.`;
-  const owners = edits.every(({ owner }) => owner) ? edits.map(({ owner }) => owner!.by) : [];
-  const refresh = `pulumi up --refresh${owners.length > 0 ? ` ${targeting(owners)}` : ""}`;
-  const undo = edits.every(({ isOwned }) => isOwned)
-    ? `To undo it, run \`${refresh}\`.`
-    : "To undo it, change the set back in AWS, then run `pulumi up` again.";
-  const keep = "To keep it, change the program to match, or add a `Provisioning`, which pushes the set as it stands.";
-  const hint = [`${undo} ${keep}`, ...hints].join("\n");
-  if (owners.length === 0 || others.owner(theSet(setArn)) === "me")
-    return { kind: "blocked", summary, hint, last: true };
-  const limit = { key: "hand edits", ms: LAG.engine, reason: summary };
-  return { kind: "wait", summary: "waiting for another resource to undo a change by hand", limit, hint, last: true };
+/** Which limit such a resource declares is not known. It is missing if one that was seen is, or if none is left for it. */
+function lostUnresolved(evidence: Evidence): HandEdit[] {
+  const { kind, live, known, expected, unresolved: owners } = evidence;
+  if (owners.length === 0 || !(kind === customer || (kind.isSingle && live.length === 0))) return [];
+  const hadOne = owners.filter(({ by }) => expected.includes(unknownEntry(kind, logicalName(by))));
+  const isShort = live.filter((entry) => !known.includes(entry)).length < hadOne.length;
+  const standing = isShort || seenAndGone(evidence).length > 0 ? "in doubt" : "pending";
+  return [
+    {
+      says: `lost ${kind.isSingle ? kind.describe("") : "a customer managed policy"}`,
+      isOwned: true,
+      owners,
+      standing,
+    },
+  ];
 }
 
-/** Whether the set, or one of its policy resources, has failed in this command. */
-export function hasAnyFailed(setArn: string, others: Declared): boolean {
-  const ofPolicies = POLICY_KINDS.flatMap((kind) => others.others(scopes.policies(setArn, kind)));
-  return [...others.others(setArn, theSet(setArn).key), ...ofPolicies].some(({ stage }) => stage === "failed");
+function lostUndeclared(evidence: Evidence): HandEdit[] {
+  const { kind, declared, isOwned } = evidence;
+  const mayHaveRemoved = (entry: string): boolean =>
+    entry.startsWith(unknownEntry(kind)) || entry === droppedEntry(kind);
+  if (isOwned || declared.some(mayHaveRemoved)) return [];
+  return seenAndGone(evidence).map((key) => ({
+    says: `lost ${kind.describe(key)}`,
+    ...{ isOwned, owners: [], standing: "certain" },
+  }));
 }
 
-/** For a resource that only assigns. A new role is a copy of the set as it stands, so that would spread them too. */
-export function stopOverNewRoles(
-  setArn: string,
-  { set, carried = {} }: { set: SetFacts; carried?: LivePolicies },
-  others: Declared,
-): Blocked | Wait | undefined {
-  const edits = handEdits({ setArn, parts: [] }, carried, others).filter(({ isInDoubt }) => !isInDoubt);
-  return edits.length > 0 ? stopOver(edits, setArn, set.label, others) : undefined;
+/** The keys of the limits that all accounts had, that the set lacks, and that no resource is known to have declared. */
+function seenAndGone({ kind, live, known, declared, seen, isLeaving }: Evidence): string[] {
+  return seen
+    .filter((entry) => ![live, known, declared].some((list) => list.includes(entry)))
+    .map(parseEntry)
+    .filter((each) => each.kind === kind && each.effect === "limit" && !isLeaving(each.key))
+    .map(({ key }) => key);
 }

@@ -54,10 +54,11 @@ export async function observePolicies(
 
 async function readParts({ setArn, parts }: PoliciesGoal, reader: Reader): Promise<LivePolicies | undefined> {
   const set = coordinatorOf(reader.aws, setArn);
-  const read = async (aws: Aws, { kind, isClaiming }: Part): Promise<{ live: LivePolicies | undefined }> => {
+  const read = async (aws: Aws, { kind, isClaiming, recorded }: Part): Promise<{ live: LivePolicies | undefined }> => {
     const live = await readPolicies(aws, set, [kind]);
-    // AWS would overwrite someone else's without a word, so an unclear answer is asked for again.
-    if (!isClaiming || !kind.isSingle || !live?.[kind.field]?.mayBeIncomplete || set.writes.isNew) return { live };
+    // An unclear answer may hide a change by hand, or someone else's policy that AWS would overwrite without a word.
+    const matters = kind.isSingle && (isClaiming || !!recorded?.length);
+    if (!matters || !live?.[kind.field]?.mayBeIncomplete || set.writes.isNew) return { live };
     await aws.deadline.pause(LAG.rechecks[0]);
     return { live: await readPolicies(aws.cached(false), set, [kind]) };
   };

@@ -10,13 +10,15 @@ import {
   type PolicyField,
   type PolicyKind,
 } from "../model/policy-kinds";
+import { entryOf, recordOf, type FullRecord } from "../model/policy-record";
 import type { BrokenReference } from "../model/references";
 import { withoutLimit, type SetFacts } from "../model/set";
 import { assignmentsHint } from "../model/targeting";
 import { leaveHealing, planProvisioning, type ProvisioningStep, type SeenAccounts } from "../provisioning/plan";
 import type { ProvisioningState } from "../provisioning/state";
 import type { Part, PoliciesGoal } from "./goal";
-import { handEdits, hasAnyFailed, stopOver, type HandEdit } from "./hand-edits";
+import { hasAnyFailed, stopOver } from "./hand-edit-stop";
+import { handEdits, type HandEdit } from "./hand-edits";
 
 /* The one planner for a set's policies. The set's arguments, an attachment and an exclusive list differ only in their goals. */
 
@@ -31,7 +33,15 @@ export interface SeenPolicies extends SeenAccounts {
   checks?: Note[];
 }
 
-export type AttachStep = { op: "attach"; setArn: string; field: PolicyField; policy: unknown; isClaiming: boolean };
+export type AttachStep = {
+  op: "attach";
+  setArn: string;
+  field: PolicyField;
+  policy: unknown;
+  isClaiming: boolean;
+  /** It brings the accounts nothing new, so the resource owes no provisioning for it. */
+  isRestoring?: boolean;
+};
 export type DetachStep = { op: "detach"; setArn: string; field: PolicyField; key: string };
 export type PoliciesStep = AttachStep | DetachStep | ProvisioningStep;
 
@@ -62,20 +72,25 @@ export function planPolicies<Own = never>(
     const before = { ...seen.carried, ...seen.live };
     const among = (policies: LivePolicies): HandEdit[] => handEdits(goal, policies, others, !!state.owed);
     const found = among(entries.reduce(afterEntry, before));
-    const isOnlyHealing = provision.step.op === "provision" && provision.step.need === "heal";
-    const certain = found.filter(({ isInDoubt }) => !isInDoubt);
-    // The owner of a certain one either provisions or stops, which also settles a healing that has failed before.
-    const isRepeat = state.owed === "repeat" && goal.heal && edits.length === 0 && certain.length > 0;
-    if ((isOnlyHealing || isRepeat) && found.length > 0 && found.every(({ owner }) => owner))
-      return planOf(heading, leaveHealing(state), rest);
+    const stop = stopOver(found, goal.setArn, seen.set.label, others, assignmentsHint(goal.setArn, others));
+    const record = recordOf(goal.setArn, others);
+    const restores = (edit: Planned<unknown>): boolean => isRestore(goal, edit, record);
 
-    if (certain.length > 0) {
+    // The owners either provision or stop, which also settles a healing that has failed before.
+    const owners =
+      found.every((each) => each.owners[0]) && !record?.isTargeted ? found.flatMap((each) => each.owners) : [];
+    const isOnlyHealing = provision.step.op === "provision" && provision.step.need === "heal";
+    const hasNothingNew = goal.heal && state.owed !== "change" && edits.every(restores);
+    // One that has not been reached may be waiting for this one to end, and will see its edits.
+    const mayLeave = edits.length === 0 || owners.every(({ stage }) => stage === "announced");
+    if (owners.length > 0 && (isOnlyHealing || (stop && hasNothingNew && mayLeave))) {
+      const restoring = edits.map((edit) => ({ ...edit, step: { ...(edit.step as AttachStep), isRestoring: true } }));
+      return planOf<PoliciesStep>(heading, steps(undefined, restoring), leaveHealing(state), rest);
+    }
+    if (stop) {
       // Two resources may each have a change by hand to undo, so neither waits for the other with that.
-      const undoing = among(before).length > found.length && steps<PoliciesStep | Own>(undefined, edits);
-      return planOf(
-        undoing,
-        stopOver(certain, goal.setArn, seen.set.label, others, assignmentsHint(goal.setArn, others)),
-      );
+      const isUndoing = among(before).length > found.length;
+      return planOf(isUndoing && steps<PoliciesStep | Own>(undefined, edits), stop);
     }
   }
 
@@ -93,6 +108,14 @@ export function planPolicies<Own = never>(
     clearTheWay(goal.setArn, seen.set, detach),
     rest,
   );
+}
+
+/** Whether the edit attaches what the set has already, or a limit that all accounts had and that was taken off since. */
+function isRestore({ isCreate }: PoliciesGoal, edit: Planned<unknown>, record?: FullRecord): boolean {
+  const step = edit.step as AttachStep | DetachStep;
+  if (step.op !== "attach") return false;
+  const entry = entryOf(kindOf(step.field), step.policy);
+  return !!edit.satisfied || (!isCreate && !!record && [...record.seen, ...record.expected].includes(entry));
 }
 
 /** The set's policies once that entry of a plan has been carried out. */

@@ -3,6 +3,7 @@ import { kindOf, type LivePolicies } from "../model/policy-kinds";
 import { isBlocked } from "../provisioning/plan";
 import {
   afterEdit,
+  afterLeavingHealing,
   afterLeavingVerdict,
   afterProvisioning,
   afterSeeing,
@@ -40,8 +41,9 @@ export function recordPolicies<S extends PoliciesState>(goal: PoliciesGoal, stat
     const { step } = result;
     if (step.op === "provision") return afterProvisioning(before, result, goal.always);
     if (step.op === "leave verdict") return afterLeavingVerdict(before, step.references);
-    if (step.op === "leave healing") return { ...before, stale: [] };
+    if (step.op === "leave healing") return afterLeavingHealing(before);
     if (step.op === "store" || !mayHaveLanded(result)) return before;
+    if (step.op === "attach" && step.isRestoring) return before;
     return afterEdit(before, step.op === "detach" ? kindOf(step.field).describe(step.key) : undefined);
   }, state);
 }

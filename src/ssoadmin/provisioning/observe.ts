@@ -25,11 +25,9 @@ export async function observeAccounts(
   if ((attempt && facts.edits !== attempt.edits) || (isCreate && facts.isUnassigned)) return { set: facts, stale: [] };
   if (isCreate && !attempt && set.writes.isEdited) return { set: facts };
 
-  const listed = await set.accounts(aws, "stale").catch(absent);
+  const listed = await readStale(aws, set, ignoreAccountIds);
   if (!listed) return undefined;
-  const skipped = await skippedAmong(aws, ignoreAccountIds, listed);
-  const stale = listed.filter((id) => !skipped[id]);
-  set.sawStale(stale);
+  const { stale, skipped } = listed;
   const isNews = stale.length > 0 && !attempt && !set.writes.isEdited;
   const [staleNames, limits, label] = await Promise.all([
     isNews ? listAccountsByName(aws, stale) : undefined,
@@ -45,6 +43,20 @@ export async function observeAccounts(
     mayBeIncomplete: listed.mayBeIncomplete,
     limits,
   };
+}
+
+/** The accounts that are out of date, with the closed and ignored ones apart; `undefined` if the set is gone. */
+export async function readStale(
+  aws: Aws,
+  set: Coordinator,
+  ignoreAccountIds: string[],
+): Promise<{ stale: string[]; skipped: Record<string, string>; mayBeIncomplete?: boolean } | undefined> {
+  const listed = await set.accounts(aws, "stale").catch(absent);
+  if (!listed) return undefined;
+  const skipped = await skippedAmong(aws, ignoreAccountIds, listed);
+  const stale = listed.filter((id) => !skipped[id]);
+  set.sawStale(stale);
+  return { stale, skipped, mayBeIncomplete: listed.mayBeIncomplete };
 }
 
 /** `undefined` if they cannot all be read. Nothing is detached then, and a failure stands. */

@@ -20,6 +20,7 @@ export interface ProvisioningState {
 
 export interface ProvisioningProgress {
   hasEdited?: true;
+  hasLeftHealing?: true;
   /** The operation's latest provisioning, unless it has edited the set since. */
   attempt?: {
     /** How many of the command's edits it carried, if it succeeded. */
@@ -60,10 +61,12 @@ export function afterSeeing<S extends ProvisioningState>(
   state: S,
   seen: { stale?: string[]; isBlocked: boolean },
 ): S {
+  const { attempt, hasLeftHealing } = state.progress ?? {};
+  // The list may leave out an account whose provisioning has just failed.
+  const keepsStale = attempt ? !!attempt.failure : hasLeftHealing;
   return {
     ...state,
-    // The list may leave out an account whose provisioning has just failed.
-    stale: (state.progress?.attempt?.failure ? undefined : seen.stale) ?? state.stale ?? [],
+    stale: (keepsStale ? undefined : seen.stale) ?? state.stale ?? [],
     blockedBy: seen.isBlocked ? state.blockedBy : undefined,
     owed: owedBy(settings, state),
     ignored: settings.ignoreAccountIds.length > 0 ? [...settings.ignoreAccountIds] : undefined,
@@ -91,6 +94,10 @@ export function afterProvisioning<S extends ProvisioningState>(
   if (!(failure instanceof ProvisioningError)) return { ...state, owed };
   const { message, refusals, stale } = failure;
   return { ...state, owed, stale, progress: { ...state.progress, attempt: { failure: { message, refusals } } } };
+}
+
+export function afterLeavingHealing<S extends ProvisioningState>(state: S): S {
+  return { ...state, stale: [], progress: { ...state.progress, hasLeftHealing: true } };
 }
 
 export function afterLeavingVerdict<S extends ProvisioningState>(state: S, blockedBy: string[]): S {

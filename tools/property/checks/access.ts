@@ -54,7 +54,7 @@ function forSpreading(run: Run, fact: Fact): Excuses {
     set && /create/.test(each.result.changes[set] ?? "") && first(each).facts.has(existenceOf(fact));
   return {
     pushedByProvisioning: hasProvisioning(run, owner),
-    pushedWithoutRecord: run.target || (wasNamed(run, fact) && (!set || [...run.earlier, run].some(isAdopted))),
+    pushedWithoutRecord: (run.target || wasNamed(run, fact)) && (!set || [...run.earlier, run].some(isAdopted)),
   };
 }
 

@@ -45,8 +45,10 @@ export async function hideFoundPolicies(
       if (includes(kind, listOf(parseArguments(request.type, oldInputs).args[kind.field]), policy)) return true;
     }
     const { scope, key } = offerOf(setArn, kind, kind.keyOf(policy));
-    if (others.others(scope, key).length > 0) return !run.setSecrets.isSecret(kind.field, setArn);
-    const declared = (policies ?? recordOf(setArn, others))?.declared ?? [];
+    if (run.setSecrets.isSecret(kind.field, setArn)) return false;
+    if (others.others(scope, key).length > 0) return true;
+    const record = recordOf(setArn, others);
+    const declared = (policies ?? (record?.isTargeted ? undefined : record))?.declared ?? [];
     return declared.includes(entryOf(kind, policy)) && !declared.some((entry) => entry.startsWith(unknownEntry(kind)));
   }
 

@@ -8,7 +8,8 @@ import { keyOfSet } from "../../../ssoadmin/review/change";
 import { plannedChange, type Planned } from "../../../ssoadmin/review/planned";
 import { surveySet, withoutSecrets } from "../../../ssoadmin/review/survey";
 import type { PlanRecord } from "../../review-format";
-import { nameOfSet, setAmong } from "../peers";
+import { setAmong } from "../../peers";
+import { nameOfSet } from "../peers";
 import type { Request } from "../request";
 import type { Args } from "../resource-types";
 
