@@ -275,7 +275,11 @@ describe("under `--target`", () => {
 });
 
 describe.each<[string, Declaration, object]>([
-  ["secret", { ...declare.managed(READ_ONLY), secret: ["managedPolicyArn"] }, { managedPolicyArns: [READ_ONLY, ADMIN] }],
+  [
+    "secret",
+    { ...declare.managed(READ_ONLY), secret: ["managedPolicyArn"] },
+    { managedPolicyArns: [READ_ONLY, ADMIN] },
+  ],
   ["late", late(READ_ONLY), { managedPolicyArns: [READ_ONLY, ADMIN] }],
   ["secret inline", AS_SECRETS.inline, { inlinePolicy: allow("*") }],
   ["secret `Deny`", AS_SECRETS.inline, { inlinePolicy: undefined }],
@@ -345,11 +349,23 @@ describe("an inline policy and a boundary that move from the set to attachments"
 });
 
 test("a refresh that gets one empty answer about the inline policy still undoes a change by hand", async () => {
-  const { stack, aws, program, byHand, roles } = await deployed({ it: declare.inline(deny), push: declare.provisioning() });
+  const { stack, aws, program, byHand, roles } = await deployed({
+    it: declare.inline(deny),
+    push: declare.provisioning(),
+  });
   await byHand({ inlinePolicy: allow("*") });
   aws.faults.add({ operation: "GetInlinePolicyForPermissionSet", kind: "empty" });
   await stack.deploy(program, { refresh: true });
   expect(roles()[0]!.inlinePolicy).toBe(deny);
+});
+
+test("an answer that leaves out the stale accounts does not let a change of the set spread one by hand", async () => {
+  const { stack, aws, base, byHand, written } = await deployed();
+  await byHand({ managedPolicyArns: [ADMIN] });
+  const match = (input: any) => input.ProvisioningStatus === "LATEST_PERMISSION_SET_NOT_PROVISIONED";
+  aws.faults.add({ match, kind: "empty", times: Infinity });
+  expect((await stack.up({ ...base, set: declare.set({ sessionDuration: "PT2H" }) })).errors).toContain(STOP);
+  expect(written()).toEqual([]);
 });
 
 test("a set that leaves healing to an attachment, and has a tag to write, needs no second update", async () => {

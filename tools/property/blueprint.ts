@@ -26,6 +26,7 @@ export interface SetBlueprint {
   accessAs: "singles" | "bulk" | "both" | "grants" | "exclusive";
   /** Of each `AccountAssignments`. */
   maxRemovals?: number;
+  excludesByTag: boolean;
   /** A `Provisioning` follows the set's policy resources. */
   isProvisioned: boolean;
   /** The values that are secret. A secret name is another name, so that no earlier run has printed it. */
@@ -205,7 +206,9 @@ function setParts(key: string, set: SetBlueprint, scene: Scene): Part[] {
 
   const grants = (["Developers", "alice"] as const).flatMap((principal) => {
     const places = set[principal];
-    const accounts = [...new Set(places.flatMap((place) => scene.accountsIn(place)))];
+    const accounts = [...new Set(places.flatMap((place) => scene.accountsIn(place)))].filter(
+      (id) => !(set.excludesByTag && scene.isTaggedOut(id)),
+    );
     const { type, id } = PRINCIPALS[principal];
     const args = {
       principals: [
@@ -213,6 +216,7 @@ function setParts(key: string, set: SetBlueprint, scene: Scene): Part[] {
       ],
       accountIds: places.flatMap((place) => (typeof place === "number" ? ACCOUNTS[place] : [])),
       organizationalUnitIds: places.flatMap((place) => (typeof place === "string" ? scene.units[place] : [])),
+      excludeAccountTags: set.excludesByTag ? { access: "none" } : undefined,
     };
     const facts = accounts.map((account) => `${owner} assigned ${principal} ${account}`);
     return places.length > 0 ? { principal, accounts, args, facts } : [];

@@ -1,6 +1,16 @@
 import fc from "fast-check";
 import { LABELS, type Blueprint, type SetBlueprint, type Style } from "./blueprint";
-import { BROKEN, TO_ACCESS, TO_API, TO_SERVICE, TO_TASK, type BY_HAND, type Conditions, type Place } from "./scene";
+import {
+  BROKEN,
+  TO_ACCESS,
+  TO_API,
+  TO_SERVICE,
+  TO_TASK,
+  UPSETS,
+  type BY_HAND,
+  type Conditions,
+  type Place,
+} from "./scene";
 
 export interface Trouble {
   kind: "drop" | "500" | "hang" | "throttle" | "stale" | "empty" | "denied";
@@ -34,6 +44,8 @@ export interface Case extends Conditions {
   turns: Turn[];
   /** How the last run comes to succeed: what was missing is supplied, or the program stops asking for it, or for anything. */
   cure: "supply" | "edit" | "destroy";
+  /** What misleads one more run after that. */
+  upset?: keyof typeof UPSETS;
 }
 
 export const CALM: Turn = {
@@ -50,6 +62,7 @@ const NO_SET: SetBlueprint = {
     hours: 1,
     deletedWithSet: false,
     isProvisioned: false,
+    excludesByTag: false,
   },
   ...{ managed: [], references: [], Developers: [], alice: [] },
   ...{ listsAs: "arguments", documentsAs: "arguments", accessAs: "bulk" },
@@ -109,6 +122,7 @@ const set: Arbitraries<SetBlueprint> = {
   alice: places,
   accessAs: oneOf("bulk", "singles", "bulk", "singles", "both", "grants", "exclusive"),
   maxRemovals: rarely(4, oneOf(0, 1)),
+  excludesByTag: oneIn(4),
   isProvisioned: oneIn(6),
   secret: rarely(4, oneOf("name", "tag", "inline", "principals")),
   late: rarely(4, fc.record({ values: oneOf("references", "principals", "boundary"), seconds: oneOf(5, 120) })),
@@ -235,6 +249,7 @@ const casesOf = (weights: Weights) =>
     isDeployed: fc.nat(5).map((drawn) => drawn < 5),
     turns: fc.array(turn(weights), { minLength: 1, maxLength: 3, size: "max" }),
     cure: oneOf("supply", "edit", "supply", "edit", "destroy"),
+    upset: weights.Team ? rarely(3, oneOf(...(Object.keys(UPSETS) as Case["upset"][]))) : oneOf(undefined),
   });
 
 /** Most cases keep to one subject, so that their edits and faults meet. */

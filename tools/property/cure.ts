@@ -18,6 +18,7 @@ import { problem } from "./judge";
 import type { Play } from "./play";
 import {
   first,
+  haveAccountsMoved,
   isBrokenReference,
   isVoid,
   isWhollyGreen,
@@ -28,6 +29,7 @@ import {
   type Run,
 } from "./run";
 import { BROKEN } from "./scene";
+import { asksForMaxRemovals } from "./wording";
 
 const SETS = ["Team", "Audit"] as const;
 
@@ -135,7 +137,7 @@ async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
     ],
     [
       "massRevocation",
-      errors.includes("set `maxRemovals: ") && haveAccountsMoved(run),
+      asksForMaxRemovals(run.result) && haveAccountsMoved(run),
       editSets(() => ({ maxRemovals: Math.max(...[...errors.matchAll(/`maxRemovals: (\d+)`/g)].map(([, n]) => +n!)) })),
     ],
     ["unreportedRollback", blueprint.api.rollsBack && reportsUnseenRollback(run), {}],
@@ -160,9 +162,6 @@ function reportsUnseenRollback(run: Run) {
   if (!deployment || wanted === running || hasDeployed) return false;
   return !run.earlier.some(({ result }) => !result.killed && result.errors.includes(deployment));
 }
-
-const haveAccountsMoved = (run: Run) =>
-  [...run.earlier, run].some(({ turn }) => turn.byHand.includes("swap the OUs' accounts"));
 
 function exceedsMaxRemovals(run: Run) {
   return Object.values(run.program).some(({ owner, args: { maxRemovals }, facts }) => {

@@ -19,6 +19,7 @@ const LIMITS = {
   rolledBackByEcs: "ECS takes a failing revision away",
   announcedReplacement: "A replacement that the preview announced takes the service away for a while",
   targetedDelete: "A targeted delete hears of no other resource",
+  withheldByMassRevocation: "The text's removal is made while a gain that would keep the role waits for `maxRemovals`",
   failedPreview: "A preview that fails need not list the losses",
   unknownInPreview: "A preview cannot list what depends on an unknown value",
   blockingReference: "A dropped reference is detached early when it blocks an account, which no preview foresees",
@@ -38,6 +39,7 @@ const LIMITS = {
   unstoredCreate: "A create lost its reply and could not look, so it has no ID to store",
   resumedCreate: "A create resumes the set or service that its own interrupted run made",
   handedOver: "What a set or an `AccountAssignments` made for or left to another resource is accepted",
+  sentByOverlapping: "A create accepts an assignment that another resource of the stack sends in the same run",
   taskOfAnotherName: "A task that was left running is not known to a resource with another name and no alias",
   tagMakesStale: "AWS lists accounts as stale only a while after a tag changes, so one more update shows",
 };

@@ -8,6 +8,7 @@ export type Property =
   | "losses are announced"
   | "removals keep to their limit"
   | "access never widens"
+  | "only the program changes access"
   | "roles survive"
   | "capacity is kept"
   | "a task runs once"

@@ -59,6 +59,9 @@ export const hasProvisioning = ({ program }: Run, set: string) =>
 
 export const lateValuesOf = ({ args }: Declared) => referencesIn(args).filter((each) => each instanceof ForeignOutput);
 
+export const haveAccountsMoved = (run: Run) =>
+  [...run.earlier, run].some(({ turn }) => turn.byHand.includes("swap the OUs' accounts"));
+
 export const wasDeclared = (run: Run, fact: Fact) => run.earlier.some(({ declared }) => declared.has(fact));
 
 /** Why the program's word on an assignment may no longer count. */

@@ -1,5 +1,5 @@
 import { inProcessWorld } from "../model/in-process";
-import { harshEcsReadings, harshReadings, type SimulatorOptions } from "../simulator";
+import { harshEcsReadings, harshReadings, type Call, type SimulatorOptions } from "../simulator";
 import type { SetFields, SetView } from "../simulator/identity-center/identity-center";
 import { PRINCIPALS } from "./facts";
 
@@ -106,6 +106,11 @@ export class Scene {
     return ACCOUNTS.filter((id) => this.aws.organization.accounts.get(id)!.parentId === this.units[place]);
   }
 
+  /** Whether its tags say, in any spelling, that nobody is to have access. */
+  isTaggedOut(id: string) {
+    return Object.keys(this.aws.organization.accounts.get(id)!.tags).length > 0;
+  }
+
   get hasAliceLeft() {
     return !this.aws.directory.typeOf(PRINCIPALS.alice.id);
   }
@@ -148,6 +153,9 @@ export const TO_ACCESS = {
       { name: BROKEN.policy, path: "/" },
     ],
   })),
+  "detach a reference": editSets((set) => ({
+    customerManagedPolicyReferences: set.customerManagedPolicyReferences.slice(1),
+  })),
   "widen the inline policy": editSets((set) => ({ inlinePolicy: set.inlinePolicy && allow("*") })),
   "remove the boundary": editSets(() => ({ permissionsBoundary: undefined })),
   "revoke an assignment": onSets((set, center) => {
@@ -164,6 +172,8 @@ export const TO_ACCESS = {
     const [inProd, { Prod, Dev }] = [scene.accountsIn("Prod"), scene.units];
     for (const id of ACCOUNTS) scene.aws.organization.moveAccount(id, inProd.includes(id) ? Dev : Prod);
   },
+  "tag an account out, in another case": ({ aws }) =>
+    aws.organization.editAccount(ACCOUNTS[1], { tags: { Access: "None " } }),
   "delete alice": ({ aws }) => aws.directory.remove(PRINCIPALS.alice.id),
   "close an account": ({ aws }) => aws.organization.closeAccount(ACCOUNTS[1]),
   "ignore an account": ({ stack }) => (stack.settings = { ...stack.settings, ignoreAccountIds: [ACCOUNTS[1]] }),
@@ -180,6 +190,24 @@ export const TO_API = { "scale api": scale("api"), "deploy a hotfix to api": dep
 export const TO_TASK = {
   "stop the task": ({ aws: { ecs } }) => ecs.standaloneTasks().at(-1)?.hasStopped === false && ecs.stopTaskByHand(143),
   "wait until ECS forgets the task": ({ clock }) => clock.sleep(2 * 3_600_000),
+} satisfies Record<string, HandEdit>;
+
+/** What misleads a run about the organization or the directory. */
+export const UPSETS = {
+  "a newcomer gets alice's name": ({ aws: { directory } }) => {
+    directory.remove(PRINCIPALS.alice.id);
+    directory.addUser("alice");
+  },
+  "the directory lacks a group for a second": ({ aws: { directory }, clock }) => {
+    directory.remove(PRINCIPALS.Developers.id);
+    void clock.sleep(1000).then(() => directory.addGroup("Developers", PRINCIPALS.Developers.id));
+  },
+  "an account is elsewhere whenever an OU is listed": ({ aws: { organization, faults } }) => {
+    const { parentId } = organization.accounts.get(ACCOUNTS[0])!;
+    const move = ({ operation }: Call) =>
+      organization.moveAccount(ACCOUNTS[0], operation === "ListAccountsForParent" ? organization.rootId : parentId);
+    faults.add({ kind: "500", match: (_, call) => (move(call), false) });
+  },
 } satisfies Record<string, HandEdit>;
 
 export const BY_HAND = { ...TO_ACCESS, ...TO_SERVICE, ...TO_API, ...TO_TASK };

@@ -1,5 +1,6 @@
 import { inspect, isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
+import { upset } from "./upset";
 import { CALM, cases, PLAINEST, type Case, type Turn } from "./cases";
 import { cure } from "./cure";
 import type { Exemption } from "./exemptions";
@@ -34,6 +35,7 @@ export async function attempt(given: Case, seed: number, { without, sabotage }: 
     if (given.isDeployed) await play.turn({ ...CALM, adoptExisting }, { skipPreview: true });
     for (const turn of given.turns) await play.turn(turn);
     await cure(play, given);
+    if (given.upset) await upset(play, given.upset);
     return { play };
   } catch (error) {
     if (error instanceof Violation) return { play, violation: error };

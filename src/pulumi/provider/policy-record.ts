@@ -165,7 +165,11 @@ export function catchUpRecord(request: Request, olds: Partial<Inputs>): void {
 /** The record as the set's planners get it, if this resource keeps it or `--target` leaves out the set that does. */
 export function recordFor({ run, urn }: Request): Partial<FullRecord> | undefined {
   const { policies, formerEntries = [], peers } = run.notesOn(urn);
-  if (policies) return { ...policies, declared: [...(policies.declared ?? []), ...formerEntries] };
+  if (policies) {
+    const { declared = [], seen } = policies;
+    const handedOver = formerEntries.filter((entry) => declared.includes(entry));
+    return { ...policies, declared: [...declared, ...formerEntries], seen: seen && [...seen, ...handedOver] };
+  }
   if (!peers?.record?.seen || run.declarations.has(setAmong(peers) ?? "")) return undefined;
 
   const { declared = [], seen = [], own = [], former = [], hasFailed } = peers.record;

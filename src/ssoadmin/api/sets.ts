@@ -1,4 +1,4 @@
-import type { PermissionSet } from "@aws-sdk/client-sso-admin";
+import type { PermissionSet, ProvisioningStatus } from "@aws-sdk/client-sso-admin";
 import type { Aws, Listing } from "../../aws/client/aws";
 import { absent, AwsError, required } from "../../aws/errors";
 import type { Tags } from "../../aws/tags";
@@ -31,7 +31,25 @@ export async function describeSet(aws: Aws, setArn: string): Promise<PermissionS
 
 /** The accounts that hold a copy of the set, or only those whose copy AWS knows to be out of date. */
 export async function listAccounts(aws: Aws, setArn: string, which: "all" | "stale"): Promise<Listing<string>> {
-  const ProvisioningStatus = which === "stale" ? ("LATEST_PERMISSION_SET_NOT_PROVISIONED" as const) : undefined;
+  if (which === "all") return accountsWith(aws, setArn);
+  const stale = await accountsWith(aws, setArn, "LATEST_PERMISSION_SET_NOT_PROVISIONED");
+  if (!stale.mayBeIncomplete) return stale;
+  // An answer without its list does not show that the accounts are up to date. The other two lists can.
+  const all = await accountsWith(aws, setArn);
+  if (all.length === 0) return all;
+  const current = await accountsWith(aws, setArn, "LATEST_PERMISSION_SET_PROVISIONED");
+  const isCurrent = new Set(current);
+  return listingOf(
+    all.filter((id) => !isCurrent.has(id)),
+    all.mayBeIncomplete ?? current.mayBeIncomplete,
+  );
+}
+
+async function accountsWith(
+  aws: Aws,
+  setArn: string,
+  ProvisioningStatus?: ProvisioningStatus,
+): Promise<Listing<string>> {
   const input = { ...address(setArn), ...FULL_PAGES, ProvisioningStatus };
   const ids = await aws.list(
     "ssoadmin",
@@ -40,7 +58,11 @@ export async function listAccounts(aws: Aws, setArn: string, which: "all" | "sta
     (page) => page.AccountIds,
     MAY_OMIT,
   );
-  return Object.assign([...new Set(ids)].sort(), ids.mayBeIncomplete && { mayBeIncomplete: true as const });
+  return listingOf([...new Set(ids)].sort(), ids.mayBeIncomplete);
+}
+
+function listingOf(ids: string[], mayBeIncomplete?: true): Listing<string> {
+  return Object.assign(ids, mayBeIncomplete && { mayBeIncomplete });
 }
 
 /** `null` if AWS's answer leaves them open. */

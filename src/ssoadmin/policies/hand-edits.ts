@@ -107,8 +107,8 @@ function lostDeclared({ kind, live, wanted, claims, seen, expected, isToCome }: 
   const lost = (key: string) => ({ says: `lost ${kind.describe(key)}`, isOwned: true });
   function standingOf(claim: Claim): HandEdit["standing"] {
     const entry = entryOf(kind, claim.value);
-    if (claim.stage === "planned") return "pending";
     if (!isToCome(claim) || seen.includes(entry)) return "certain";
+    if (claim.stage === "planned") return "pending";
     // Only a boundary or a `Deny` is sure to have been created before the set's other resources.
     return !expected.includes(entry) ? "pending" : kind.isSingle ? "certain" : "in doubt";
   }

@@ -6,6 +6,7 @@ import type { Ownership } from "../ownership";
 import {
   first,
   hasProvisioning,
+  haveAccountsMoved,
   isVoid,
   isWhollyGreen,
   last,
@@ -17,7 +18,7 @@ import {
   wasDeclared,
   type Run,
 } from "../run";
-import { names } from "../wording";
+import { asksForMaxRemovals, names } from "../wording";
 
 /** Nobody has an assignment, a policy or freedom from a boundary that neither the old state nor the program gives. */
 export function* accessNeverWidens(run: Run, ownership: Ownership) {
@@ -29,6 +30,10 @@ export function* accessNeverWidens(run: Run, ownership: Ownership) {
     }
     for (const [key, role] of now.roles) {
       const old = first(run).roles.get(key);
+      for (const limit of role.isAssigned && old?.isAssigned ? without(old.facts, role.facts) : []) {
+        if (isKind(limit, "reference") && run.declared.has(limit) && ownership.causeOfDrift(limit) === "editedByHand")
+          yield problem(`the loss of "${limit}" was pushed to ${role.account}`, forSpreading(run, limit));
+      }
       for (const policy of role.isAssigned ? [...role.facts].filter(isPolicy) : []) {
         if (old?.isAssigned && !old.facts.has(policy) && !run.declared.has(policy) && ownership.isStray(policy)) {
           const excuses = { ...forSpreading(run, policy), latelyDeclared: wasDeclared(run, policy) };
@@ -54,6 +59,8 @@ function forSpreading(run: Run, fact: Fact): Excuses {
     set && /create/.test(each.result.changes[set] ?? "") && first(each).facts.has(existenceOf(fact));
   return {
     pushedByProvisioning: hasProvisioning(run, owner),
+    targetedDelete: onlyDeletes(run),
+    misledByAws: run.calls.filter(({ fault }) => fault === "empty").length > 1,
     pushedWithoutRecord: (run.target || wasNamed(run, fact)) && (!set || [...run.earlier, run].some(isAdopted)),
   };
 }
@@ -112,6 +119,11 @@ export function* rolesSurvive(run: Run, ownership: Ownership) {
     yield problem(`the role of ${set} in ${account} was deleted`, {
       ...(causes.every(Boolean) && { [causes[0] as string]: !run.turn.refresh }),
       targetedDelete: onlyDeletes(run),
+      withheldByMassRevocation:
+        haveAccountsMoved(run) &&
+        !run.result.ok &&
+        ![...last(run).facts].some(isInRole) &&
+        asksForMaxRemovals(run.result),
     });
   }
 }

@@ -10,7 +10,7 @@ const countOf = (service: string, facts: Iterable<Fact>) => Number(valueOf(facts
 /** A service that differs from the program has been judged for that. */
 export function* tasksAreRunning(run: Run, ownership: Ownership) {
   if (!isWhollyGreen(run)) return;
-  const { declared, result, tasks } = run;
+  const { declared, tasks } = run;
   const differing = without(declared, last(run).facts).map((fact) => parse(fact).owner);
   for (const service of SERVICES) {
     const revision = valueOf(declared, `${service} revision`);
@@ -22,9 +22,17 @@ export function* tasksAreRunning(run: Run, ownership: Ownership) {
     );
     const newest = mayOverlap ? tasks[service]!.slice(tasks[service]!.length - expected.length) : tasks[service]!;
     if (newest.join() === expected.join()) continue;
-    const onlyTags = sent(run, /^(Tag|Untag)Resource/) && !sent(run, /^(Create|Update)Service/);
+    const hasDeployedIt = run.earlier.some(
+      (each) =>
+        isWhollyGreen(each) &&
+        each.declared.has(`${service} revision ${revision}`) &&
+        !countOf(service, last(each).facts),
+    );
     const isLeftAlone =
-      ownership.touched.has(service) && (!result.changes[service] || onlyTags) && !countOf(service, declared);
+      hasDeployedIt &&
+      ownership.touched.has(service) &&
+      !sent(run, /^(Create|Update)Service/) &&
+      !countOf(service, declared);
     yield problem(`${service} runs [${tasks[service]}] instead of [${expected}]`, {
       failsOnlyWhenScaled: isLeftAlone && service === "web" && isBrokenRevision(`web revision ${revision}`),
     });

@@ -41,9 +41,18 @@ export function* nothingIsTakenUnasked(run: Run, ownership: Ownership) {
         resumedCreate: [name, ...aliases].some((each) => ownership.mayResume(each, fact)),
         exclusiveTakesAll: name.includes("/") && owns.includes(parse(fact).topic),
         handedOver: ownership.isLetGo(fact, run.program),
+        sentByOverlapping:
+          isKind(fact, "assigned") && ownership.holdersOf(fact).some((other) => isResending(run, other, fact)),
       });
     }
   }
+}
+
+function isResending({ program, calls }: Run, name: string, fact: Fact) {
+  const isSent = calls.some(
+    ({ operation, input }) => operation === "CreateAccountAssignment" && fact.endsWith(input.TargetId),
+  );
+  return isSent && program[name]?.facts.includes(fact);
 }
 
 /** A policy or an assignment that no program has declared goes only with its set, or by a resource that owns its kind. */
