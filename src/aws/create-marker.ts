@@ -1,4 +1,6 @@
 import { createHash } from "node:crypto";
+import type { Planned } from "../reconcile/plan";
+import type { Goal } from "../reconcile/resource";
 import { AwsError } from "./errors";
 
 /*
@@ -48,4 +50,17 @@ export async function withMarker<T>(
 
 export function hasMarker(own: Markers, live: Tags): boolean {
   return markersOf(own).some((marker) => live[MARKER_KEY] === marker);
+}
+
+/**
+ * For an object that has kept its marker beyond its create. Any update takes that off. A caller who may never untag must
+ * not have a diff for ever, so the marker alone is worth an update only for the `isFirstRetry`.
+ */
+export function planUnmark<Step>(
+  { isCreate, resumed, changed }: Goal<unknown, unknown>,
+  isFirstRetry: boolean,
+  step: Step,
+): Planned<Step>[] {
+  const isDue = !isCreate && (isFirstRetry || resumed || changed.size > 0);
+  return isDue ? [{ key: "unmark", step, says: "remove the tag that marks an unfinished create", final: true }] : [];
 }

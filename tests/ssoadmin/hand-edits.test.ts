@@ -368,6 +368,31 @@ test("an answer that leaves out the stale accounts does not let a change of the 
   expect(written()).toEqual([]);
 });
 
+test("`--continue-on-error` does not let a delete push what has stopped the set's change of the same kind", async () => {
+  const { stack, base, byHand, roles } = await deployed({ set: declare.set({ managedPolicyArns: [READ_ONLY] }) });
+  const both = {
+    set: declare.set({ managedPolicyArns: [READ_ONLY] }),
+    it: declare.managed(READ_ONLY, { adoptExisting: true }),
+  };
+  await stack.deploy({ ...base, ...both });
+  await byHand({ managedPolicyArns: [READ_ONLY, ADMIN] });
+  const { errors } = await stack.up(
+    { ...base, set: declare.set({ managedPolicyArns: [] }) },
+    { continueOnError: true },
+  );
+  expect([errors.includes(STOP), roles()[0]!.managedPolicyArns]).toEqual([true, [READ_ONLY]]);
+});
+
+test("a reference that a late list has lost is not pushed by another attachment", async () => {
+  const references = [{ name: new ForeignOutput("guard", 1000) }];
+  const it = declare.customerExclusive();
+  it.args.customerManagedPolicyReferences = references;
+  const { stack, program, byHand, roles, before } = await deployed({ it });
+  await byHand({ customerManagedPolicyReferences: [] });
+  expect((await stack.up({ set: declare.set(), other: declare.managed(BILLING), ...program })).errors).toContain(STOP);
+  expect(roles()).toMatchObject(before);
+});
+
 test("a set that leaves healing to an attachment, and has a tag to write, needs no second update", async () => {
   const { stack, program, byHand, expectSettled } = await deployed({ it: declare.inline(deny) });
   await byHand({ inlinePolicy: allow("*") });

@@ -140,7 +140,7 @@ async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
       asksForMaxRemovals(run.result) && haveAccountsMoved(run),
       editSets(() => ({ maxRemovals: Math.max(...[...errors.matchAll(/`maxRemovals: (\d+)`/g)].map(([, n]) => +n!)) })),
     ],
-    ["unreportedRollback", blueprint.api.rollsBack && reportsUnseenRollback(run), {}],
+    ["unreportedRollback", reportsUnseenRollback(run), {}],
     ["unresolvedArguments", !ok && removesBesideUnresolved(run), editSets(withPlainArguments)],
   ];
   for (const [stop, applies, wayOn] of waysOn) {

@@ -1,4 +1,5 @@
 import type { Service } from "@aws-sdk/client-ecs";
+import { planUnmark } from "../../aws/create-marker";
 import { tagWrites } from "../../aws/tags";
 import { heldBack, type Declared, type Thing } from "../../reconcile/declarations";
 import { info, planOf, steps, warning, type Plan, type Planned } from "../../reconcile/plan";
@@ -67,6 +68,9 @@ function planUpdate(goal: Goal, state: State, seen: Seen): Plan<Step> {
   const [wanted, history] = [wantedOf(goal, state, seen), historyOf(state)];
   const deploys = wanted.update?.deploys || nextDeployment(wanted, history, seen) === "restart";
   const tagging = planTags(goal, state, service);
+  const unmarking = isMarked(service)
+    ? planUnmark<Step>(goal, state.failedUnmarks === 1, { action: "unmark", arn: service!.serviceArn! })
+    : [];
   const kept = keptByEcs(goal);
   return planOf<Step>(
     refusals(goal, service, wanted.fields, tagging.length > 0),
@@ -75,7 +79,7 @@ function planUpdate(goal: Goal, state: State, seen: Seen): Plan<Step> {
     deploys && longBake(goal),
     service && capacityOfUpdate(goal, state, service, wanted.fields),
     // Tags go first, since new tasks may inherit them.
-    planDeployment<Step>(wanted, history, seen, [...tagging, ...planUnmark(goal, state, service)]),
+    planDeployment<Step>(wanted, history, seen, [...tagging, ...unmarking]),
     kept.length > 0 &&
       steps(undefined, { key: "forget", step: { action: "forget" }, says: "update state", satisfied: true }),
   );
@@ -103,14 +107,6 @@ function planTags(goal: Goal, state: State, service: Service | undefined): Plann
     planned.push({ key: "tag", step: { action: "tag", arn, tags }, says, after: ["untag"], final: true });
   }
   return planned;
-}
-
-/** A caller who may never untag must not have a diff for ever, so only one update is made for the marker alone. */
-function planUnmark(goal: Goal, { failedUnmarks = 0 }: State, service: Service | undefined): Planned<Step>[] {
-  const isDue = goal.resumed || failedUnmarks === 1 || (failedUnmarks > 1 && goal.changed.size > 0);
-  if (!isDue || !isMarked(service)) return [];
-  const says = "remove the tag that marks an unfinished create";
-  return [{ key: "unmark", step: { action: "unmark", arn: service.serviceArn! }, says, final: true }];
 }
 
 function whileAbsent(goal: Goal, state: State, seen: Seen): Plan<Step> {

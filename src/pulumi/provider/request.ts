@@ -15,7 +15,7 @@ import { coordinatorOf } from "../../ssoadmin/provisioning/coordinator";
 import type { Inputs, Meta } from "../format";
 import { holdsUnknown, withoutTrace } from "../engine-internals/protocol";
 import { secretKeys } from "../engine-internals/secrets";
-import { partlyKnown } from "./inputs/arguments";
+import { parseArguments, partlyKnown } from "./inputs/arguments";
 import { resourceTypeOf, type AnyResource, type AnyTypes, type Args } from "./resource-types";
 import { blankOut, redactor } from "./messages/redact";
 import { EngineReporter } from "./messages/reporter";
@@ -235,14 +235,13 @@ export class Request {
 
   private async worded(failure: Failure): Promise<Error> {
     const [verb, standing] = ATTEMPTED[this.action];
-    const known = Object.entries(this.inputs).filter(([, value]) => !holdsUnknown(value));
     const isSaved = this.run.notesOn(this.urn).saved !== undefined && this.action !== "delete";
     const hint = failure.hint ?? "Fix the cause, then run the command again.";
     const cause = `${failure.message} ${hint}`.replace(/request [\w-]+/g, "");
     const first = ensure(this.run.causes, cause, () => this.meta.name);
     const isRepeat = first !== this.meta.name && (failure.isFatal || failure.message.includes("\n"));
     const lines = [
-      `Could not ${verb} ${await this.label(Object.fromEntries(known))}.`,
+      `Could not ${verb} ${await this.label(parseArguments(this.type, this.inputs).args)}.`,
       (isRepeat ? failure.message.split("\n")[0]! : failure.message).replace(/^/gm, "  "),
       isSaved ? UNFINISHED : standing,
       isRepeat ? `The cause, and what to do, is under "${first}".` : hint,

@@ -49,7 +49,7 @@ export const managed: PolicyKind<string> = {
 export const customer: PolicyKind<PolicyReference> = {
   field: "customerManagedPolicyReferences",
   isSingle: false,
-  keyOf: ({ name, path = "/" }) => path + name,
+  keyOf: ({ name, path }) => path + name,
   describe: (key) => `the customer managed policy ${quoteReference(key)}`,
   same: isDeepStrictEqual,
   needs: (reference) => customer.keyOf(reference),

@@ -1,4 +1,4 @@
-import { MARKER_KEY } from "../../aws/create-marker";
+import { MARKER_KEY, planUnmark } from "../../aws/create-marker";
 import { sameTags, tagChanges, tagWrites } from "../../aws/tags";
 import { ALL, heldBack, type Declared, type Thing } from "../../reconcile/declarations";
 import { ADOPTION_HINT } from "../../reconcile/failure";
@@ -19,15 +19,12 @@ export function theName({ instanceArn, name }: Args): Thing {
 
 export function plan(goal: SetGoal, state: SetState, seen: SeenSet | undefined, others: Declared): Plan<SetStep> {
   if (goal.intent === "absent") return planDelete(goal, state, seen, others);
-  const { args, prior, resumed } = goal;
+  const { args, prior } = goal;
   if (!seen?.policies) return whileAbsent(goal, state);
 
   const { arn, policies, tags, isOwnCreate } = seen;
   const own = goalOfArguments(goal, state, arn, others.hasProgram);
   const ofArguments = { ...withSkippedDeletes(goal, own, others, policies.live), always: !!isOwnCreate };
-  // A caller who may never untag must not have a diff for ever, so only one update is made for the marker alone.
-  const unmarks = MARKER_KEY in tags && !goal.isCreate && (resumed || goal.changed.size > 0 || !state.hasRetriedUnmark);
-  const unmark = { key: "unmark", says: "remove the create marker", final: true };
   return planOf<SetStep>(
     prior?.description !== undefined &&
       args.description === undefined &&
@@ -36,7 +33,7 @@ export function plan(goal: SetGoal, state: SetState, seen: SeenSet | undefined, 
     steps<SetStep>(
       undefined,
       planTags(goal, state, seen),
-      unmarks && { ...unmark, step: { op: "unmark", setArn: arn } },
+      MARKER_KEY in tags && planUnmark<SetStep>(goal, !state.hasRetriedUnmark, { op: "unmark", setArn: arn }),
     ),
     planPolicies(ofArguments, state, policies, others, planSettings(goal, arn, seen.described)),
     stopOverSkippedDeletes(goal, arn, others, policies.live),

@@ -57,7 +57,8 @@ export function handEdits(
     const claims = others.others(scope);
     const isTakenOver = claims.some(({ by }) => by !== set?.by) || others.owner({ scope, key: ALL }) === "me";
     // The set answers for a kind that it is changing. Only a preview gets here before it has.
-    if (!policies || (others.others(setArn, changeOf(setArn, kind).key).length > 0 && !isTakenOver)) return [];
+    const isChanging = others.others(setArn, changeOf(setArn, kind).key).some(({ stage }) => stage !== "failed");
+    if (!policies || (isChanging && !isTakenOver)) return [];
 
     const { wanted = [], dropped = [] } = parts.find((part) => part.kind === kind) ?? {};
     const values = [...wanted, ...claims.flatMap(({ value }) => (value === undefined ? [] : [value]))];
@@ -110,7 +111,8 @@ function lostDeclared({ kind, live, wanted, claims, seen, expected, isToCome }: 
     if (!isToCome(claim) || seen.includes(entry)) return "certain";
     if (claim.stage === "planned") return "pending";
     // Only a boundary or a `Deny` is sure to have been created before the set's other resources.
-    return !expected.includes(entry) ? "pending" : kind.isSingle ? "certain" : "in doubt";
+    if (expected.includes(entry)) return kind.isSingle ? "certain" : "in doubt";
+    return expected.includes(unknownEntry(kind, logicalName(claim.by))) ? "in doubt" : "pending";
   }
   return [
     ...wanted

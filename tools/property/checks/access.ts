@@ -56,7 +56,7 @@ function forSpreading(run: Run, fact: Fact): Excuses {
   const { owner } = parse(fact);
   const [set] = resourcesOn(run.program, owner).find(([, { kind }]) => kind === "ssoadmin:PermissionSet") ?? [];
   const isAdopted = (each: Run) =>
-    set && /create/.test(each.result.changes[set] ?? "") && first(each).facts.has(existenceOf(fact));
+    set && /create|replace/.test(each.result.changes[set] ?? "") && first(each).facts.has(existenceOf(fact));
   return {
     pushedByProvisioning: hasProvisioning(run, owner),
     targetedDelete: onlyDeletes(run),

@@ -39,7 +39,8 @@ export function* secretsStaySecret(run: Run) {
         if (urn !== keeper && !isOfSet) continue;
         const isStillSecret = run.program[urn]?.secrets?.includes(value);
         yield problem(`${urn} printed "${value}"`, {
-          unstoredByKill: !isStillSecret && run.earlier.some(({ result }) => result.killed),
+          // A refresh has only state to go by.
+          unstoredByKill: (!isStillSecret || run.turn.refresh) && run.earlier.some(({ result }) => result.killed),
         });
       }
     }
