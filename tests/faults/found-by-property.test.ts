@@ -99,3 +99,36 @@ test("a set that hands its inline policy to an attachment does not push an edit 
   ]);
   expect(center.role("Team", account)!.inlinePolicy).toBe(allowing("s3:*"));
 });
+
+test("an assignment that follows a failed one in a new account does not settle for the role that it left", async () => {
+  const { stack, aws, organization, account, access, up, referencesInRole } = await start(harsh);
+  const second = declare.assignment(aws.directory.addGroup("Second"), account);
+  const program = { set: declare.set({ customerManagedPolicyReferences: [{ name: "late" }] }), access, second };
+  expect((await up(program)).ok).toBe(false);
+  organization.createPolicy(account, "late");
+  await stack.deploy(program);
+  expect(referencesInRole("Team")).toEqual(["late"]);
+});
+
+test("dropping a `Provisioning` that has failed does not hide that from the one that stays", async () => {
+  const { center, organization, account, group, up, referencesInRole } = await start(harsh);
+  const push = declare.provisioning(center.createSet("Team"));
+  center.assign("Team", account, group);
+  await up({ push });
+  center.editSet("Team", { customerManagedPolicyReferences: [{ name: "late", path: "/" }] });
+  expect([(await up({ renamed: push })).ok, (await up({ push })).ok]).toEqual([false, false]);
+  organization.createPolicy(account, "late");
+  expect([(await up({ push })).ok, referencesInRole("Team")]).toEqual([true, ["late"]]);
+});
+
+test("principals that were secret stay so until their removal has succeeded", async () => {
+  const { stack, center, account, up } = await start();
+  const grants = [{ principals: [{ type: "GROUP", name: "Developers" }], accountIds: [account] }];
+  await stack.deploy({ set: declare.set(), access: declare.assignments({ grants }, { secret: ["grants"] }) });
+  center.breakAccount(account, "Broken");
+  const emptied = { set: declare.set(), access: declare.assignments({ grants: [] }) };
+  expect((await up(emptied)).ok).toBe(false);
+  center.fixAccount(account);
+  const { ok, warnings } = await up(emptied);
+  expect([ok, warnings.includes("Developers")]).toEqual([true, false]);
+});

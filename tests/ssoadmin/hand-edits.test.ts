@@ -393,6 +393,21 @@ test("a reference that a late list has lost is not pushed by another attachment"
   expect(roles()).toMatchObject(before);
 });
 
+test("a set that gets a boundary does not push the loss of a reference, however often it runs", async () => {
+  const { stack, program, byHand, written } = await deployed({ it: declare.customer("guard") });
+  await byHand({ customerManagedPolicyReferences: [] });
+  const bounded = { ...program, set: declare.set({ permissionsBoundary }) };
+  for (let run = 0; run < 2; run++) expect((await stack.up(bounded)).ok).toBe(false);
+  expect(written()).toEqual([]);
+});
+
+test("an inline policy that is no longer secret does not excuse a change by hand", async () => {
+  const { stack, base, byHand, written } = await deployed({ it: AS_SECRETS.inline });
+  await byHand({ inlinePolicy: allow("*") });
+  expect((await stack.up({ ...base, it: declare.inline(deny) })).errors).toContain(STOP);
+  expect(written()).toEqual([]);
+});
+
 test("a set that leaves healing to an attachment, and has a tag to write, needs no second update", async () => {
   const { stack, program, byHand, expectSettled } = await deployed({ it: declare.inline(deny) });
   await byHand({ inlinePolicy: allow("*") });

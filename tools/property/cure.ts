@@ -36,8 +36,8 @@ const SETS = ["Team", "Audit"] as const;
 /** Fixes every cause. Then a run has to converge, and the preview after it has to be empty. */
 export async function cure(play: Play, given: Case) {
   const uncured = structuredClone(play.blueprint);
-  fixCauses(play, given.cure);
   const { parallel, isReversed, withAliases } = given.turns.at(-1) ?? CALM;
+  fixCauses(play, given.cure, parallel);
   const turn = { ...CALM, parallel, isReversed, withAliases };
   if (!isSettled(play.runs.at(-1)) || !isDeepStrictEqual(play.blueprint, uncured)) await converge(play, turn);
 
@@ -67,7 +67,7 @@ function isSettled(run: Run | undefined) {
   );
 }
 
-function fixCauses({ blueprint, scene, ownership, judge }: Play, how: Case["cure"]) {
+function fixCauses({ blueprint, scene, ownership, judge, runs }: Play, how: Case["cure"], parallel: number) {
   for (const set of SETS.map((key) => blueprint[key])) {
     if (scene.hasAliceLeft) set.alice = [];
     if (how === "edit") set.references = set.references.filter((name) => name !== BROKEN.policy);
@@ -80,8 +80,14 @@ function fixCauses({ blueprint, scene, ownership, judge }: Play, how: Case["cure
   const facts = [...look(scene.aws).facts];
   const kept = Object.values(declare(blueprint, scene, CALM)).map(({ owner }) => owner);
   const isLeaving = (fact: Fact) => !kept.includes(parse(fact).owner) && parse(fact).owner !== "Shared";
+  const wasLate = (name: string) => runs.some(({ program }) => program[name] && lateValuesOf(program[name])[0]);
+  const mayGoLast = (fact: Fact) =>
+    parallel <= 2 && ownership.holdersOf(fact).some((name) => !name.includes("/all-") && wasLate(name));
   const isBeyondEdits = (fact: Fact) =>
-    judge.excuses({ brokenStrayReference: ownership.isStray(fact), brokenReferenceInDestroy: isLeaving(fact) });
+    judge.excuses({
+      brokenStrayReference: ownership.isStray(fact),
+      brokenReferenceInDelete: isLeaving(fact) || mayGoLast(fact),
+    });
   if (how === "supply" || facts.filter(isBrokenReference).some(isBeyondEdits)) scene.repair();
 
   for (const fact of facts.filter((each) => isKind(each, "assigned") && ownership.isStray(each) && isLeaving(each))) {
@@ -119,7 +125,7 @@ async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
     [
       "changedByHand",
       errors.includes("`Provisioning`") &&
-        ownership.touched.size > 0 &&
+        (ownership.touched.size > 0 || play.runs.some(({ target }) => target)) &&
         SETS.some((key) => !blueprint[key].isProvisioned),
       editSets(() => ({ isProvisioned: true })),
     ],

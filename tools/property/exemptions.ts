@@ -26,6 +26,8 @@ const LIMITS = {
   pushedByProvisioning: "`Provisioning` pushes a set as it stands",
   pushedWithoutRecord: "Without a record of its policies, as after an adoption, a set is healed as it stands",
   latelyDeclared: "A policy that the program had lately is not told from one that was attached again by hand",
+  droppedUnresolved:
+    "A policy on a stale set may be that of a secret or late attachment that the program has just dropped",
   boundaryFollowsSet: "The engine creates a boundary attachment only after the set's own update",
   boundaryCannotGoFirst: "A boundary attachment with late arguments or `deletedWith` does not go on first",
   deletesInAnyOrder: "The engine deletes a boundary and a policy in any order",
@@ -53,9 +55,9 @@ const STOPS = {
   tooManyRemovals: "More would go than `maxRemovals` allows",
   massRevocation: "Accounts have moved between OUs, and most of a resource's would go, so it asks for `maxRemovals`",
   unresolvedArguments: "A removal stops while a resource on the same set has unresolved arguments",
-  changedByHand: "A set was changed by hand and not provisioned, so the run offers `Provisioning`",
+  changedByHand: "A set was changed by hand or under `--target` and not provisioned, so the run offers `Provisioning`",
   brokenStrayReference: "A broken reference that is not the stack's needs its policy created",
-  brokenReferenceInDestroy: "A broken reference can fail a set's removal before its own delete is reached",
+  brokenReferenceInDelete: "In a destroy, or if it was late, a broken reference can fail another delete before its own",
   strayAssignment: "An assignment that is not the stack's keeps its set from being deleted",
 };
 

@@ -4,7 +4,18 @@ import type { Declarations } from "./blueprint";
 import { existenceOf, isKind, isSetting, parse, valueOf, without, type Fact } from "./facts";
 import type { Exemption } from "./exemptions";
 import type { Judge } from "./judge";
-import { deletes, first, isHeldBySkippedAccount, isWhollyGreen, last, resourcesOn, sent, voids, type Run } from "./run";
+import {
+  deletes,
+  first,
+  isHeldBySkippedAccount,
+  isVoid,
+  isWhollyGreen,
+  last,
+  resourcesOn,
+  sent,
+  voids,
+  type Run,
+} from "./run";
 
 type Facts = ReadonlySet<Fact>;
 
@@ -126,7 +137,7 @@ export class Ownership {
     const hasLostCreate = !run.result.ok && run.troubles.length > 0 && run.calls.some(isLost);
     if (run.result.killed || hasLostCreate) this.noteUnstored(run, state, inAws);
     this.noteDrift(run, inAws);
-    if (isWhollyGreen(run)) for (const fact of run.declared) this.strays.delete(fact);
+    if (isWhollyGreen(run)) for (const fact of run.declared) if (!isVoid(run, fact)) this.strays.delete(fact);
 
     const inState = state.map(({ name }) => name);
     const holdings = inState.map((name) => {

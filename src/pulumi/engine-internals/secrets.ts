@@ -15,19 +15,19 @@ export function secretKeys({ __converge, __state }: Partial<Outputs>): string[] 
   return [...(__converge?.secret ?? []), ...(__converge?.secretOutputs ?? []), ...(__state?.secret ?? [])];
 }
 
-/** Of `keys` and the secrets of `olds`: those that `inputs` do not mark, and whose output is not the program's. */
+/** Of `keys` and the secrets of `olds`: those that `inputs` do not mark, and whose output is not the program's or is `unfinished`. */
 export function leftoverSecrets(
   keys: string[],
   olds: Partial<Inputs>,
   inputs: Inputs,
   outputs: Record<string, unknown>,
+  unfinished: string[] = [],
 ): string[] {
   return [...new Set([...keys, ...secretKeys(olds)])].filter(
     (key) =>
-      outputs[key] !== undefined &&
       !olds.__converge?.secretOutputs?.includes(key) &&
       !secretKeys(inputs).includes(key) &&
-      !isDeepStrictEqual(outputs[key], inputs[key]),
+      (unfinished.includes(key) || (outputs[key] !== undefined && !isDeepStrictEqual(outputs[key], inputs[key]))),
   );
 }
 
@@ -54,8 +54,8 @@ export function withSecretRecord<T extends { inputs?: Inputs }>(checked: T): T {
 
 function marked(outputs: Outputs | undefined): Outputs | undefined {
   if (!outputs) return outputs;
-  const { seen = [], former = [] } = outputs.__state?.policies ?? {};
-  if (secretKeys(outputs).length + seen.length + former.length === 0) return outputs;
+  const { policies, secretOfSet } = outputs.__state ?? {};
+  if (secretKeys(outputs).length === 0 && !policies?.seen?.length && !(policies && secretOfSet)) return outputs;
   const keys = [...secretKeys(outputs), ...(outputs.__converge.derived ?? []), "__state"];
   const secrets = keys.filter((key) => key in outputs).map((key) => [key, { ...SIGNATURE, value: outputs[key] }]);
   return { ...outputs, ...Object.fromEntries(secrets) };

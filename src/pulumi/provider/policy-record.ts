@@ -19,6 +19,7 @@ import {
   withoutLeaving,
   type Declaring,
   type FullRecord,
+  type OwnEntries,
 } from "../../ssoadmin/model/policy-record";
 import { listOf } from "../../ssoadmin/permission-set/arguments";
 import { countSets, findSet } from "../../ssoadmin/permission-set/existence";
@@ -118,10 +119,18 @@ function declaring(attachments: Attachment[]): Declaring {
     // The delete of an exclusive list detaches nothing, and only a set's one boundary or inline policy needs no name.
     const isList = !kind.isSingle && argument === kind.field;
     const detaches = isList || isRetained ? [] : kind.isSingle ? [unknownEntry(kind)] : entries;
-    return { kind, isList, entries, stays: detaches.length === 0, deletedWith: hasDeletedWith ? detaches : [] };
+    return {
+      kind,
+      isList,
+      entries,
+      byName: unknownEntry(kind, name),
+      stays: detaches.length === 0,
+      deletedWith: hasDeletedWith ? detaches : [],
+    };
   });
   return {
     declared: all.flatMap(({ entries }) => entries),
+    names: all.map(({ byName }) => byName),
     deletedWith: all.flatMap(({ deletedWith }) => deletedWith),
     staying: all.flatMap(({ entries, stays }) => (stays ? entries : [])),
     exclusive: all.flatMap(({ kind, isList }) => (isList ? kind : [])),
@@ -139,15 +148,16 @@ export function recordToStore(
   olds: Partial<Inputs>,
   stored: Stored<Args, SetState>,
 ): State["policies"] {
-  const { policies, oldInputs } = request.run.notesOn(request.urn);
+  const { policies: record, oldInputs, hasRenewedRecord } = request.run.notesOn(request.urn);
   const hasFailed = stored.unfinished !== undefined || undefined;
+  // What this run was to add may never have been attached. The other limits have just been seen.
+  const policies = record && hasFailed && hasRenewedRecord ? { ...record, expected: undefined } : record;
   if (!policies || request.meta.kind !== "ssoadmin:PermissionSet")
-    return policies && hasFailed && { ...policies, hasFailed };
-  const own = ownEntries(request, request.inputs);
-  const former = formerEntries(request, olds, oldInputs).filter(
-    (entry) => !own.includes(entry) && (hasFailed || stored.state.handedOver?.[parseEntry(entry).kind.field]),
-  );
-  return { ...policies, own, former, hasFailed };
+    return policies && hasFailed && { ...policies, unfinished: [] };
+  const [now, before] = [ownEntries(request, request.inputs), earlierEntries(request, olds, oldInputs)];
+  if (hasFailed) return { ...policies, own: before.own, unfinished: [...new Set([...before.unfinished, ...now])] };
+  const isHandedOver = (entry: string): boolean => !!stored.state.handedOver?.[parseEntry(entry).kind.field];
+  return { ...policies, own: [...now, ...[...before.own, ...before.unfinished].filter(isHandedOver)] };
 }
 
 /** For a `diff`: adds to the record from `check` what only the resource's outputs tell. */
@@ -155,35 +165,41 @@ export function catchUpRecord(request: Request, olds: Partial<Inputs>): void {
   const notes = request.run.notesOn(request.urn);
   const stored = isOurs(olds) ? olds.__state.policies : undefined;
   if (!notes.policies) return;
-  if (stored?.hasFailed && !notes.hasRenewedRecord) {
+  if (stored?.unfinished && !notes.hasRenewedRecord) {
     notes.policies = nextRecord(stored, declaring(notes.peers!.attachments!), undefined, [], request.run.clock.now());
   }
   if (request.meta.kind === "ssoadmin:PermissionSet")
-    notes.formerEntries = formerEntries(request, olds, notes.oldInputs);
+    notes.earlierEntries = earlierEntries(request, olds, notes.oldInputs);
 }
 
 /** The record as the set's planners get it, if this resource keeps it or `--target` leaves out the set that does. */
 export function recordFor({ run, urn }: Request): Partial<FullRecord> | undefined {
-  const { policies, formerEntries = [], peers } = run.notesOn(urn);
+  const { policies, earlierEntries: earlier, peers } = run.notesOn(urn);
   if (policies) {
-    const { declared = [], seen } = policies;
-    const handedOver = formerEntries.filter((entry) => declared.includes(entry));
-    return { ...policies, declared: [...declared, ...formerEntries], seen: seen && [...seen, ...handedOver] };
+    const { declared = [], seen, own = [], unfinished = [] } = { ...policies, ...earlier };
+    return { ...policies, declared: [...declared, ...own, ...unfinished], seen: seen && [...seen, ...own] };
   }
   if (!peers?.record?.seen || run.declarations.has(setAmong(peers) ?? "")) return undefined;
 
-  const { declared = [], seen = [], own = [], former = [], hasFailed } = peers.record;
-  const now = declaring(peers.others.filter(({ kind }) => HOLDS[kind])).declared;
+  const { declared = [], seen = [], own = [], unfinished } = peers.record;
+  const attachments = peers.others.filter(({ kind }) => HOLDS[kind]);
+  const now = declaring(attachments).declared;
+  // A limit that is only in `seen` has to be on the set.
+  const mayHaveLeft = own.filter((entry) => unfinished || declared.some((each) => isSameKind(each, entry)));
   return {
-    declared: [...declared, ...now, ...former, ...(hasFailed ? own : [])],
-    seen: [...seen, ...(hasFailed ? [] : own)],
+    declared: [...declared, ...now, ...mayHaveLeft, ...(unfinished ?? [])],
+    seen: [...seen, ...own],
     expected: now.filter(mayBeLimit),
     isTargeted: true,
   };
 }
 
-/** What a set's arguments had before this run. Its outputs will not do, since a refresh overwrites them. */
-function formerEntries(request: Request, olds: Partial<Inputs>, oldInputs: Args = {}): string[] {
-  const { own = ownEntries(request, oldInputs), former = [] } = (isOurs(olds) && olds.__state.policies) || {};
-  return [...new Set([...own, ...former])];
+/** What a set's arguments had before this run. The arguments in its outputs will not do, since a refresh overwrites them. */
+function earlierEntries(request: Request, olds: Partial<Inputs>, oldInputs: Args = {}): OwnEntries {
+  const { own = ownEntries(request, oldInputs), unfinished = [] } = (isOurs(olds) && olds.__state.policies) || {};
+  return { own, unfinished };
+}
+
+function isSameKind(a: string, b: string): boolean {
+  return parseEntry(a).kind === parseEntry(b).kind;
 }

@@ -6,6 +6,7 @@ import { Declarations } from "../../reconcile/declarations";
 import type { Predecessor } from "../../reconcile/resource";
 import type { Inputs, Meta, Outputs } from "../format";
 import type { NewSet } from "../../ssoadmin/model/declarations";
+import type { OwnEntries } from "../../ssoadmin/model/policy-record";
 import type { Peers } from "../peers";
 import { SetSecrets } from "./messages/set-secrets";
 import type { Args } from "./resource-types";
@@ -45,7 +46,7 @@ export interface Notes {
   /** That record is of the set as this run found it, with all its accounts current. */
   hasRenewedRecord?: boolean;
   /** For a set: the record's entries for what its arguments had before this run. */
-  formerEntries?: string[];
+  earlierEntries?: OwnEntries;
   /** The ID of the object that a delete under this URN has ended with in this run. */
   deleted?: string;
   predecessor?: Predecessor<Args, object>;

@@ -98,10 +98,8 @@ async function write(
     return await request.answer(async () => {
       const connection = await request.connect();
       const store = (stored: Stored<Args, object>): Outputs => {
-        const secret = leftoverSecrets([...request.secret], olds, request.inputs, {
-          ...stored.outputs,
-          ...stored.args,
-        });
+        const values = { ...stored.outputs, ...stored.args };
+        const secret = leftoverSecrets([...request.secret], olds, request.inputs, values, stored.unfinished);
         const secretOfSet = request.run.setSecrets.toStore(request.inputs, olds, stored.state, notes.peers);
         const drifted = request.drifted.filter((name) => stored.unfinished?.includes(name));
         const policies = recordToStore(request, olds, stored);

@@ -13,6 +13,7 @@ import { detach } from "../policies/run";
 import { coordinatorOf, type Coordinator } from "../provisioning/coordinator";
 import { provision } from "../provisioning/run";
 import { readIsListed } from "./listing";
+import { LeftoverRoleError } from "./state";
 import type { AssignStep, ProvisionAccountStep, RemoveStep, Step } from "./types";
 
 /** How many requests may be open at once. Older editions of AWS's quota page give the smaller number. */
@@ -59,6 +60,7 @@ async function assign(aws: Aws, step: AssignStep): Promise<void> {
   await ensure(pending, key, () =>
     queue.run(aws, () => set.writes.assign(aws, assignment, send)).finally(() => pending.delete(key)),
   );
+  if (!step.hasLeftoverRole && (await set.writes.hasFailedIn(assignment.accountId))) throw new LeftoverRoleError();
 }
 
 /** A caller that may only assign gets a warning. */

@@ -1,3 +1,4 @@
+import { Failure } from "../../reconcile/failure";
 import { mayHaveLanded, type Event, type Result } from "../../reconcile/resource";
 import { RequestFailedError } from "../api/request-failed-error";
 import { AssignmentSet, keyOf } from "../model/assignment";
@@ -8,6 +9,16 @@ import { isListed } from "./difference";
 import type { AssignmentsTypes, Goal, Seen, State, Step } from "./types";
 
 type Done = Result<Step, AssignmentsTypes["outcome"]>;
+
+/** The assignment is made, but the plan did not foresee that its role has to be completed. */
+export class LeftoverRoleError extends Failure {
+  constructor() {
+    super("Another assignment has failed there, and may have left the role half made.", {
+      isVerdict: true,
+      mayHaveLanded: true,
+    });
+  }
+}
 
 export function recordAssignments(goal: Goal, state: State, event: Event<AssignmentsTypes>): State {
   if (event.kind === "saw") return event.seen ? afterSeeing(goal, state, event.seen) : state;
@@ -70,11 +81,13 @@ function afterSeeing({ intent, args }: Goal, state: State, seen: Seen): State {
 }
 
 function note(owned: OwnedAssignments, unprovisioned: Set<string>, result: Done): void {
-  const { step, failure } = result;
+  const { step } = result;
+  const followsFailure = result.failure instanceof LeftoverRoleError;
+  const failure = followsFailure ? undefined : result.failure;
   if (step.op === "complete role" && !failure) unprovisioned.delete(step.accountId);
   if (!("assignment" in step) || !mayHaveLanded(result)) return;
   const { op, assignment } = step;
-  if (op === "assign" && step.hasLeftoverRole) unprovisioned.add(assignment.accountId);
+  if (op === "assign" && (step.hasLeftoverRole || followsFailure)) unprovisioned.add(assignment.accountId);
   if (op === "leave" || (op === "assign" && step.isForOther)) {
     // It stays in this resource's state until the other one has it, since the engine may never get to that one.
     owned.delete(assignment);

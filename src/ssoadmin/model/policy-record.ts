@@ -35,15 +35,16 @@ export interface PolicyRecord {
   staying?: string[];
 }
 
-/** The record as of a resource's last write, for the runs that have no newer one in checked inputs. Also a stored format. */
-export interface StoredRecord extends PolicyRecord {
-  /** For a set: what its arguments declared in that write. */
-  own?: string[];
-  /** For a set: what they declared before, and the set may still have. */
-  former?: string[];
-  /** That write failed. */
-  hasFailed?: boolean;
+/** The entries of a set's own arguments, which are kept out of the record in its inputs. */
+export interface OwnEntries {
+  /** As of the last write that succeeded, with those that it has left to other resources. */
+  own: string[];
+  /** Of the writes that have failed since. */
+  unfinished: string[];
 }
+
+/** The record as of a resource's last write, which has failed if `unfinished` is there. Also a stored format. */
+export type StoredRecord = PolicyRecord & Partial<OwnEntries>;
 
 /** What a planner needs of it. */
 export interface FullRecord extends Required<Omit<PolicyRecord, "leaving" | "staying">> {
@@ -53,6 +54,8 @@ export interface FullRecord extends Required<Omit<PolicyRecord, "leaving" | "sta
 
 /** What the program has now. A resource whose policies are outputs or secrets has an `unknownEntry`. */
 export type Declaring = Required<Pick<PolicyRecord, "declared" | "deletedWith" | "staying">> & {
+  /** The `unknownEntry` of each resource, whether or not its policies are known now. */
+  names: string[];
   /** The kinds that have an exclusive list, which detaches what it drops. */
   exclusive: PolicyKind<unknown>[];
 };
@@ -113,7 +116,9 @@ export function nextRecord(
     const { kind, effect } = parseEntry(entry);
     const isNamed = effect === "unknown" && entry !== unknownEntry(kind);
     if (isNamed && now.declared.includes(entry)) return [];
-    if (isNamed) return isUnread(entry) ? unknownEntry(kind) : droppedEntry(kind);
+    if (isNamed && !isUnread(entry)) return droppedEntry(kind);
+    // A resource that is still in the program can say what it had.
+    if (isNamed) return now.names.includes(entry) ? entry : unknownEntry(kind);
     return isUnread(entry) || live.includes(entry) ? entry : [];
   });
   const known = [...now.declared, ...former];

@@ -68,8 +68,8 @@ async function readSet(
   const answer = await reader[mayWriteTags ? "toPlan" : "toCompare"](async (aws) => ({
     tags: await set.tags(aws).catch(absent),
   }));
-  // An update that changes no argument may be due to a create marker, which the diff has just read.
-  const isForMarker = !answer && !isCreate && goal.intent === "present" && changed.size === 0 && !progress?.attempt;
+  // An update takes off a create marker, which the diff has just read.
+  const isForMarker = !answer && !isCreate && goal.intent === "present" && !progress?.attempt && !progress?.hasEdited;
   const again = isForMarker ? await reader.toPlan((aws) => set.tags(aws.cached())).catch(() => undefined) : undefined;
   const { tags } = answer ?? { tags: again ?? recorded.tagsAll ?? {} };
   if (tags !== null) return tags && { arn, described, tags };

@@ -1,7 +1,7 @@
 import { ALL, type Claim, type Declared } from "../../reconcile/declarations";
 import { changeOf, hasProvisioning, scopes, theSet } from "../model/declarations";
 import { mayLimit } from "../model/policy-effects";
-import { customer, POLICY_KINDS, type LivePolicies, type PolicyKind } from "../model/policy-kinds";
+import { customer, includes, POLICY_KINDS, type LivePolicies, type PolicyKind } from "../model/policy-kinds";
 import { droppedEntry, entryOf, parseEntry, recordOf, unknownEntry, type FullRecord } from "../model/policy-record";
 import { logicalName } from "../model/targeting";
 import type { Part } from "./goal";
@@ -29,7 +29,8 @@ interface Evidence extends FullRecord {
   live: string[];
   /** Those that this resource or another declares. */
   known: string[];
-  wanted: unknown[];
+  /** The policies that this resource has by its state, and is not about to attach again. */
+  held: unknown[];
   claims: Claim[];
   /** The claims of the resources whose arguments are not known yet. */
   unresolved: Claim[];
@@ -60,12 +61,13 @@ export function handEdits(
     const isChanging = others.others(setArn, changeOf(setArn, kind).key).some(({ stage }) => stage !== "failed");
     if (!policies || (isChanging && !isTakenOver)) return [];
 
-    const { wanted = [], dropped = [] } = parts.find((part) => part.kind === kind) ?? {};
+    const { wanted = [], recorded = [], dropped = [], action } = parts.find((part) => part.kind === kind) ?? {};
     const values = [...wanted, ...claims.flatMap(({ value }) => (value === undefined ? [] : [value]))];
     const evidence: Evidence = {
       ...record,
       expected: isResuming ? [] : record.expected,
-      ...{ kind, wanted, claims },
+      ...{ kind, claims },
+      held: action === "enforce" ? [] : wanted.filter((policy) => includes(kind, recorded, policy)),
       live: policies.map((policy) => entryOf(kind, policy)),
       known: values.map((policy) => entryOf(kind, policy)),
       unresolved: claims.filter(({ key, value }) => key !== ALL && value === undefined),
@@ -102,7 +104,7 @@ function gained(evidence: Evidence): HandEdit[] {
     }));
 }
 
-function lostDeclared({ kind, live, wanted, claims, seen, expected, isToCome }: Evidence): HandEdit[] {
+function lostDeclared({ kind, live, held, claims, seen, expected, isToCome }: Evidence): HandEdit[] {
   const isMissing = (policy: unknown): boolean =>
     policy !== undefined && mayLimit(kind, policy) && !live.includes(entryOf(kind, policy));
   const lost = (key: string) => ({ says: `lost ${kind.describe(key)}`, isOwned: true });
@@ -115,7 +117,7 @@ function lostDeclared({ kind, live, wanted, claims, seen, expected, isToCome }: 
     return expected.includes(unknownEntry(kind, logicalName(claim.by))) ? "in doubt" : "pending";
   }
   return [
-    ...wanted
+    ...held
       .filter(isMissing)
       .map((policy): HandEdit => ({ ...lost(kind.keyOf(policy)), owners: [], standing: "certain" })),
     ...claims

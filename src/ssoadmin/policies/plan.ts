@@ -1,6 +1,6 @@
 import { heldBack, type Declared } from "../../reconcile/declarations";
 import { info, planOf, steps, warning, type Note, type Plan, type Planned, type Remark } from "../../reconcile/plan";
-import { scopes } from "../model/declarations";
+import { scopes, theSet } from "../model/declarations";
 import { describeEffect, isLimit, policiesHeading, writeOrder, type PolicyChange } from "../model/policy-effects";
 import {
   includes,
@@ -70,7 +70,10 @@ export function planPolicies<Own = never>(
   const mayStop = goal.manner === "lenient" || (goal.manner === "delete" && hasAnyFailed(goal.setArn, others));
   if (provision && seen.carried && mayStop) {
     const before = { ...seen.carried, ...seen.live };
-    const among = (policies: LivePolicies): HandEdit[] => handEdits(goal, policies, others, !!state.owed);
+    // Other attachments come after a boundary or a `Deny`, so when that has failed they may never have been created.
+    const isResuming =
+      !!state.owed && others.owner(theSet(goal.setArn)) !== "me" && goal.parts.some(({ kind }) => kind.isSingle);
+    const among = (policies: LivePolicies): HandEdit[] => handEdits(goal, policies, others, isResuming);
     const found = among(entries.reduce(afterEntry, before));
     const stop = stopOver(found, goal.setArn, seen.set.label, others, assignmentsHint(goal.setArn, others));
     const record = recordOf(goal.setArn, others);
@@ -89,7 +92,7 @@ export function planPolicies<Own = never>(
     }
     if (stop) {
       // Two resources may each have a change by hand to undo, so neither waits for the other with that.
-      const isUndoing = among(before).length > found.length;
+      const isUndoing = among(before).length > found.length || edits.some((edit) => !edit.satisfied && restores(edit));
       return planOf(isUndoing && steps<PoliciesStep | Own>(undefined, edits), stop);
     }
   }

@@ -22,6 +22,9 @@ export class WriteLog {
   readonly #assigned = new Map<string, { principal: Principal; accountIds: Set<string> }>();
   /** The accounts that an assignment has been sent for, even if that failed. */
   readonly #sentTo = new Set<string>();
+  /** The assignments that are under way, and the accounts in which one has failed. */
+  readonly #assigning = new Map<Promise<void>, string>();
+  readonly #failedIn = new Set<string>();
   readonly #unassignedIn = new Set<string>();
   readonly #roleLocks = new Map<string, Semaphore>();
 
@@ -100,10 +103,19 @@ export class WriteLog {
     }));
     sent.accountIds.add(accountId);
     this.#sentTo.add(accountId);
-    await this.write(aws, work, accountId).catch((error: unknown) => {
+    const request = this.write(aws, work, accountId).catch((error: unknown) => {
+      this.#failedIn.add(accountId);
       if (!Failure.from(error).mayHaveLanded) sent.accountIds.delete(accountId);
       throw error;
     });
+    this.#assigning.set(request, accountId);
+    await request.finally(() => this.#assigning.delete(request));
+  }
+
+  /** Whether an assignment has failed there. AWS may have ended one that is under way, so it waits to hear of those. */
+  async hasFailedIn(accountId: string): Promise<boolean> {
+    await Promise.allSettled([...this.#assigning].flatMap(([request, id]) => (id === accountId ? [request] : [])));
+    return this.#failedIn.has(accountId);
   }
 
   unassign<T>(aws: Aws, assignment: Assignment, work: () => Promise<T>): Promise<T> {

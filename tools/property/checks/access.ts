@@ -14,6 +14,7 @@ import {
   losses,
   onlyDeletes,
   resourcesOn,
+  sent,
   voids,
   wasDeclared,
   type Run,
@@ -59,10 +60,23 @@ function forSpreading(run: Run, fact: Fact): Excuses {
     set && /create|replace/.test(each.result.changes[set] ?? "") && first(each).facts.has(existenceOf(fact));
   return {
     pushedByProvisioning: hasProvisioning(run, owner),
-    targetedDelete: onlyDeletes(run),
+    // One that has failed leaves its provisioning to a later run.
+    targetedDelete:
+      onlyDeletes(run) || run.earlier.some((each) => onlyDeletes(each) && !each.result.ok && sent(each, /^Provision/)),
+    droppedUnresolved: hasDroppedUnresolved(run, fact),
     misledByAws: run.calls.filter(({ fault }) => fault === "empty").length > 1,
     pushedWithoutRecord: (run.target || wasNamed(run, fact)) && (!set || [...run.earlier, run].some(isAdopted)),
   };
+}
+
+/** Since the run before the last green one, the program has lost a secret or late attachment of the fact's kind. */
+function hasDroppedUnresolved(run: Run, fact: Fact) {
+  const since = run.earlier.slice(Math.max(0, run.earlier.findLastIndex(isWhollyGreen) - 1));
+  const { topic } = parse(fact);
+  return since
+    .flatMap(({ program }) => Object.entries(program))
+    .filter(([name, each]) => name.includes("/") && !(name in run.program) && (each.secret || lateValuesOf(each)[0]))
+    .some(([, { facts }]) => facts.some((each) => parse(each).topic === topic));
 }
 
 const wasNamed = (run: Run, fact: Fact) =>
