@@ -408,6 +408,17 @@ test("an inline policy that is no longer secret does not excuse a change by hand
   expect(written()).toEqual([]);
 });
 
+test("an attachment does not push the loss of a reference that the set has just left to it", async () => {
+  const it = declare.customer("guard");
+  it.args.adoptExisting = true;
+  const { stack, base, byHand, written } = await deployed({
+    set: declare.set({ customerManagedPolicyReferences: [guard] }),
+    it,
+  });
+  await byHand({ customerManagedPolicyReferences: [] });
+  expect([(await stack.up({ ...base, it })).errors.includes(STOP), written()]).toEqual([true, []]);
+});
+
 test("a set that leaves healing to an attachment, and has a tag to write, needs no second update", async () => {
   const { stack, program, byHand, expectSettled } = await deployed({ it: declare.inline(deny) });
   await byHand({ inlinePolicy: allow("*") });

@@ -186,8 +186,9 @@ class Command {
 
   async run(program: Program, isPreview: boolean) {
     if (this.options.refresh) await this.refresh();
+    if (!this.result.ok) return;
     this.options.beforeSteps?.();
-    if (this.result.ok) await this.deploy(program, isPreview);
+    await this.deploy(program, isPreview);
   }
 
   async refresh() {

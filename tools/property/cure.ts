@@ -83,9 +83,18 @@ function fixCauses({ blueprint, scene, ownership, judge, runs }: Play, how: Case
   const wasLate = (name: string) => runs.some(({ program }) => program[name] && lateValuesOf(program[name])[0]);
   const mayGoLast = (fact: Fact) =>
     parallel <= 2 && ownership.holdersOf(fact).some((name) => !name.includes("/all-") && wasLate(name));
+  // A set that takes another logical name without an alias does not know what the program had before.
+  const hasLostHistory = (fact: Fact) => {
+    const since = runs.slice(runs.findLastIndex(({ declared }) => declared.has(fact)));
+    const key = keyOf(parse(fact).owner) as "Team";
+    return (
+      since.some(({ program }) => !(key + blueprint[key].label in program)) &&
+      since.some(({ turn }) => !turn.withAliases)
+    );
+  };
   const isBeyondEdits = (fact: Fact) =>
     judge.excuses({
-      brokenStrayReference: ownership.isStray(fact),
+      brokenStrayReference: ownership.isStray(fact) || hasLostHistory(fact),
       brokenReferenceInDelete: isLeaving(fact) || mayGoLast(fact),
     });
   if (how === "supply" || facts.filter(isBrokenReference).some(isBeyondEdits)) scene.repair();
@@ -138,7 +147,9 @@ async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
       "tooManyRemovals",
       // It goes by state, which may hold assignments that went without its knowing.
       errors.includes("raise `maxRemovals`") &&
-        (exceedsMaxRemovals(run) || (!turn.refresh && ownership.hasLostAssignment(facts))),
+        (exceedsMaxRemovals(run) ||
+          (!turn.refresh && ownership.hasLostAssignment(facts)) ||
+          hasUnconfirmedRemoval(run)),
       editSets(() => ({ maxRemovals: undefined })),
     ],
     [
@@ -167,6 +178,12 @@ function reportsUnseenRollback(run: Run) {
   const hasDeployed = run.calls.some(({ input }) => input.service === "api" && input.taskDefinition);
   if (!deployment || wanted === running || hasDeployed) return false;
   return !run.earlier.some(({ result }) => !result.killed && result.errors.includes(deployment));
+}
+
+/** A removal that was made in a run that failed counts again, until a run has seen it through. */
+function hasUnconfirmedRemoval({ earlier }: Run) {
+  const failed = earlier.slice(earlier.findLastIndex(isWhollyGreen) + 1);
+  return failed.some((each) => each.troubles.length > 0 && sent(each, /^DeleteAccountAssignment/));
 }
 
 function exceedsMaxRemovals(run: Run) {

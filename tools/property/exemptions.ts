@@ -39,6 +39,8 @@ const LIMITS = {
   leftToDroppedAttachment: "A set cannot see whether the attachment that it left a policy to was ever created",
   unstoredByKill: "The engine stores nothing of an operation that was killed",
   unstoredCreate: "A create lost its reply and could not look, so it has no ID to store",
+  secretNeverStored: "A create knows nothing of the secrets that its refused attempts had",
+  taskForgotten: "ECS has forgotten a task that no run saw end",
   resumedCreate: "A create resumes the set or service that its own interrupted run made",
   handedOver: "What a set or an `AccountAssignments` made for or left to another resource is accepted",
   sentByOverlapping: "A create accepts an assignment that another resource of the stack sends in the same run",
@@ -56,7 +58,7 @@ const STOPS = {
   massRevocation: "Accounts have moved between OUs, and most of a resource's would go, so it asks for `maxRemovals`",
   unresolvedArguments: "A removal stops while a resource on the same set has unresolved arguments",
   changedByHand: "A set was changed by hand or under `--target` and not provisioned, so the run offers `Provisioning`",
-  brokenStrayReference: "A broken reference that is not the stack's needs its policy created",
+  brokenStrayReference: "A broken reference that the set does not know as the stack's needs its policy created",
   brokenReferenceInDelete: "In a destroy, or if it was late, a broken reference can fail another delete before its own",
   strayAssignment: "An assignment that is not the stack's keeps its set from being deleted",
 };

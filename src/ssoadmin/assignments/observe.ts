@@ -60,10 +60,11 @@ export async function observeAssignments(goal: Goal, state: State, reader: Reade
   // No other resource may have looked.
   if (mayMakeRole && recordOf(set.arn, others)?.isTargeted) await readStale(aws, set, goal.settings.ignoreAccountIds);
   const isBlocked = state.progress?.refusals?.some(({ kind }) => kind === "missing policy");
+  const limits = isBlocked ? await readLimits(aws, set) : undefined;
   return {
     ...known,
     ...listed.lists,
-    set: { ...facts, label: set.facts.label },
+    set: limits ? set.facts : { ...facts, label: set.facts.label },
     labels,
     isAdmin:
       isGranting && (await reader.toExplain((client) => isAdminSet(client, set, newSet?.arn ?? set.arn, others))),
@@ -71,7 +72,7 @@ export async function observeAssignments(goal: Goal, state: State, reader: Reade
     signedInTo: await signedInThrough(aws, set, settled.remove),
     outside: accountIds.filter((id) => Organization.of(aws).isOutside(id)),
     carried: set.isBehind && mayMakeRole ? await readCarried(aws, set) : undefined,
-    limits: isBlocked ? await readLimits(aws, set) : undefined,
+    limits,
     replaced: goal.predecessor && (await readReplaced(goal, reader)),
     notes: [...(checks ?? []), ...leftOpen(goal, labels, listed)],
   };

@@ -56,12 +56,13 @@ export function handEdits(
   return POLICY_KINDS.flatMap((kind) => {
     const [policies, scope] = [carried[kind.field], scopes.policies(setArn, kind)];
     const claims = others.others(scope);
-    const isTakenOver = claims.some(({ by }) => by !== set?.by) || others.owner({ scope, key: ALL }) === "me";
-    // The set answers for a kind that it is changing. Only a preview gets here before it has.
+    const part = parts.find((each) => each.kind === kind);
+    // The set answers for a kind that it is changing, unless it is handing that over. Only a preview gets here before it has.
     const isChanging = others.others(setArn, changeOf(setArn, kind).key).some(({ stage }) => stage !== "failed");
-    if (!policies || (isChanging && !isTakenOver)) return [];
+    const isHandedOver = !claims.some(({ by }) => by === set?.by) && (claims.length > 0 || !!part);
+    if (!policies || (isChanging && !isHandedOver)) return [];
 
-    const { wanted = [], recorded = [], dropped = [], action } = parts.find((part) => part.kind === kind) ?? {};
+    const { wanted = [], recorded = [], dropped = [], action } = part ?? {};
     const values = [...wanted, ...claims.flatMap(({ value }) => (value === undefined ? [] : [value]))];
     const evidence: Evidence = {
       ...record,

@@ -17,7 +17,7 @@ export async function observeAccounts(
   { owed, blockedBy, progress: { attempt, hasEdited } = {} }: ProvisioningState,
 ): Promise<SeenAccounts | undefined> {
   const { facts } = set;
-  if (attempt?.failure) return { set: facts, limits: await readLimits(aws, set) };
+  if (attempt?.failure) return { limits: await readLimits(aws, set), set: set.facts };
   // A provisioning is due anyway.
   if (hasEdited && owed) return { set: facts };
   // Accounts that a later edit has made stale are the business of the resource that made it. Whether a new set has
@@ -59,9 +59,14 @@ export async function readStale(
   return { stale, skipped, mayBeIncomplete: listed.mayBeIncomplete };
 }
 
-/** `undefined` if they cannot all be read. Nothing is detached then, and a failure stands. */
-export function readLimits(aws: Aws, set: Coordinator): Promise<LivePolicies | undefined> {
-  return readPolicies(aws, set, LIMITING_KINDS).catch(() => undefined);
+/**
+ * `undefined` if they cannot all be read. Nothing is detached then, and a failure stands. Take the set's `facts` after
+ * this, so that they count an edit that has cleared the way meanwhile.
+ */
+export async function readLimits(aws: Aws, set: Coordinator): Promise<LivePolicies | undefined> {
+  const limits = await readPolicies(aws, set, LIMITING_KINDS).catch(() => undefined);
+  await set.writes.afterEdits(aws);
+  return limits;
 }
 
 /**

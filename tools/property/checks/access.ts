@@ -64,7 +64,10 @@ function forSpreading(run: Run, fact: Fact): Excuses {
     targetedDelete:
       onlyDeletes(run) || run.earlier.some((each) => onlyDeletes(each) && !each.result.ok && sent(each, /^Provision/)),
     droppedUnresolved: hasDroppedUnresolved(run, fact),
-    misledByAws: run.calls.filter(({ fault }) => fault === "empty").length > 1,
+    // The record of the set's policies keeps what an earlier run was told.
+    misledByAws: [...run.earlier, run].some(
+      ({ calls, troubles }) => troubles.includes("stale") || calls.filter(({ fault }) => fault === "empty").length > 1,
+    ),
     pushedWithoutRecord: (run.target || wasNamed(run, fact)) && (!set || [...run.earlier, run].some(isAdopted)),
   };
 }
@@ -104,7 +107,9 @@ function forLostBoundary(
   if (has(declared)) {
     if (has(first(run).facts)) return {};
     const attachment = resourcesOn(program, owner).find(([name]) => name.includes("/boundary"))?.[1];
+    const isStale = [...first(run).roles.values()].some(({ set, isListedAsStale }) => set === owner && isListedAsStale);
     return {
+      editedByHand: ownership.touched.has(owner) && !isStale && !run.turn.refresh && names(result, boundary),
       boundaryFollowsSet: attachment && wasAssigned,
       boundaryCannotGoFirst: attachment && (attachment.deletedWith || lateValuesOf(attachment)[0]),
       ...(ownership.touched.has(owner) && forSpreading(run, boundary)),

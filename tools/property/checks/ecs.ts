@@ -87,7 +87,10 @@ export function* taskRunsOnce(run: Run) {
   if (hasChanged(run) === false) yield problem(`"${launch.job}" ran again, although nothing had changed`);
 
   const previous = run.launches.at(-1 - run.launched.length);
-  if (previous?.hasSucceeded && isRetriedUpdate(run)) yield problem(`"${launch.job}" ran again after it had succeeded`);
+  if (previous?.hasSucceeded && isRetriedUpdate(run)) {
+    const taskForgotten = run.turn.byHand.includes("wait until ECS forgets the task");
+    yield problem(`"${launch.job}" ran again after it had succeeded`, { taskForgotten });
+  }
   if (previous && previous.stopsAt > launch.createdAt) {
     const starter = run.earlier.findLastIndex(({ launched }) => launched.length > 0);
     const { name, aliases = [] } = taskOf(run)!;

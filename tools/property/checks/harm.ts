@@ -40,12 +40,19 @@ export function* nothingIsTakenUnasked(run: Run, ownership: Ownership) {
         misledByAws: run.calls.filter(({ fault }) => fault === "empty").length > 1,
         resumedCreate: [name, ...aliases].some((each) => ownership.mayResume(each, fact)),
         exclusiveTakesAll: name.includes("/") && owns.includes(parse(fact).topic),
-        handedOver: ownership.isLetGo(fact, run.program),
+        handedOver: ownership.isLetGo(fact, run.program) || (isPolicy(fact) && wasArgument(run, fact)),
         sentByOverlapping:
           isKind(fact, "assigned") && ownership.holdersOf(fact).some((other) => isResending(run, other, fact)),
       });
     }
   }
+}
+
+/** The set's own argument had it, and has left it to other resources since the last green run. */
+function wasArgument({ earlier, program }: Run, fact: Fact) {
+  const hasIt = (declarations: Run["program"] = {}) =>
+    Object.values(declarations).some(({ kind, facts }) => kind === "ssoadmin:PermissionSet" && facts.includes(fact));
+  return hasIt(earlier.findLast(isWhollyGreen)?.program) && !hasIt(program);
 }
 
 function isResending({ program, calls }: Run, name: string, fact: Fact) {
