@@ -7,6 +7,7 @@ import { recordsIn, type EngineStep } from "../../src/cli/review/preview";
 import { REVIEW_FILE } from "../../src/pulumi/review-format";
 import { ForeignOutput } from "../../tools/model/program";
 import { outputOf, resource, type Program } from "../../tools/model/world";
+import { MANAGEMENT_ACCOUNT } from "../../tools/simulator";
 import { arrangeEcs, web } from "../ecs/arrange";
 import { ADMIN, allow, BILLING, declare, furnishedWorlds, READ_ONLY } from "../ssoadmin/fixture";
 import { commandIn, DENIED } from "./arrange";
@@ -169,6 +170,17 @@ describe("a delete", () => {
       expect.stringMatching(/loses the permissions boundary.*reaches `group Developers`/),
     ]);
     expect(failsOn).toBe(fails);
+  });
+
+  test.each([
+    ["Team", true],
+    ["Other", false],
+  ])("of an assignment, by a caller who is signed in through %s, may end that: %s", async (name, mayEnd) => {
+    const { aws, stack, base, group, reviewed } = await start();
+    await stack.deploy({ ...base, own: declare.assignment(group, MANAGEMENT_ACCOUNT) });
+    const arn = `arn:aws:sts::${MANAGEMENT_ACCOUNT}:assumed-role/AWSReservedSSO_${name}_0123456789abcdef/ada`;
+    aws.keys.add({ ...aws.keys.default, arn });
+    expect((await reviewed(base)).text.includes("may end its own sign-in")).toBe(mayEnd);
   });
 
   test("of an assignment takes the role only where no other is left, as `up` then shows", async () => {

@@ -419,6 +419,13 @@ test("an attachment does not push the loss of a reference that the set has just 
   expect([(await stack.up({ ...base, it })).errors.includes(STOP), written()]).toEqual([true, []]);
 });
 
+test("one answer that leaves out a stale set's policies does not let them be pushed", async () => {
+  const { stack, aws, base, byHand } = await deployed();
+  await byHand({ managedPolicyArns: [ADMIN] });
+  aws.faults.add({ operation: "ListManagedPoliciesInPermissionSet", kind: "empty" });
+  expect((await stack.up(base)).errors).toContain(STOP);
+});
+
 test("a set that leaves healing to an attachment, and has a tag to write, needs no second update", async () => {
   const { stack, program, byHand, expectSettled } = await deployed({ it: declare.inline(deny) });
   await byHand({ inlinePolicy: allow("*") });

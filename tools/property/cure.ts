@@ -87,10 +87,9 @@ function fixCauses({ blueprint, scene, ownership, judge, runs }: Play, how: Case
   const hasLostHistory = (fact: Fact) => {
     const since = runs.slice(runs.findLastIndex(({ declared }) => declared.has(fact)));
     const key = keyOf(parse(fact).owner) as "Team";
-    return (
-      since.some(({ program }) => !(key + blueprint[key].label in program)) &&
-      since.some(({ turn }) => !turn.withAliases)
-    );
+    const name = key + blueprint[key].label;
+    const isRenamed = !scene.stack.find(name) || since.some(({ program }) => !(name in program));
+    return isRenamed && since.some(({ turn }) => !turn.withAliases);
   };
   const isBeyondEdits = (fact: Fact) =>
     judge.excuses({
@@ -127,7 +126,7 @@ async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
   const waysOn: [Exemption, applies: unknown, Partial<Turn>][] = [
     [
       "needsAdoption",
-      needsAdoption && !turn.adoptExisting && errors.includes("adoptExisting"),
+      (needsAdoption || takesBackFromAttachments(run)) && !turn.adoptExisting && errors.includes("adoptExisting"),
       { adoptExisting: true },
     ],
     ["needsRefresh", !turn.refresh && (errors + warnings).includes("--refresh"), { refresh: true }],
@@ -164,6 +163,15 @@ async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
     if (runsLeft > 0 && judge.excuses({ [stop]: applies })) return converge(play, { ...turn, ...wayOn }, runsLeft - 1);
   }
   if (!ok) judge.rule("a cure converges", problem(errors.split("\n").slice(0, 2).join(" ")));
+}
+
+/** A set declares again a policy that an unfinished run had in another resource. It cannot see whether that was created. */
+function takesBackFromAttachments({ earlier, program }: Run) {
+  const ofSets = Object.values(program).flatMap(({ kind, facts }) => (kind === "ssoadmin:PermissionSet" ? facts : []));
+  return earlier
+    .slice(earlier.findLastIndex(isWhollyGreen) + 1)
+    .flatMap((each) => Object.entries(each.program))
+    .some(([name, { facts }]) => name.includes("/") && !(name in program) && facts.some((fact) => ofSets.includes(fact)));
 }
 
 const withPlainArguments = ({ secret }: SetBlueprint) => ({

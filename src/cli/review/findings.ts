@@ -21,7 +21,7 @@ interface Draft extends Omit<Finding, "summary"> {
 export function findingsOf(sets: NetChange[]): Finding[] {
   const groups = new Map<string, Draft[]>();
   for (const set of sets.toSorted((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }))) {
-    for (const draft of [...gains(set), ...policyChanges(set), ...deletions(set), ...losses(set), ...healing(set)])
+    for (const draft of [gains, policyChanges, deletions, ownAccess, losses, healing].flatMap((of) => of(set)))
       ensure(groups, `${draft.section} ${draft.admin} ${draft.key}`, () => []).push(draft);
   }
   return [...groups.values()].map((drafts) => {
@@ -119,6 +119,14 @@ function deletions(set: NetChange): Draft[] {
   const section = accounts.length === 0 && isComplete ? "other" : "danger";
   const key = `delete ${fate} ${accounts} ${doubt}`;
   return [{ section, gain: false, admin: "no", permissionSets: [name], principals: [], accounts, key, word }];
+}
+
+function ownAccess(set: NetChange): Draft[] {
+  if (!set.signsOutOf) return [];
+  const whom = { permissionSets: [set.name], principals: [], accounts: labelled(set, [set.signsOutOf]) };
+  const word = (all: Draft): string =>
+    `**The run may end its own sign-in**, which is through ${setsOf(all)} in ${places(all)}. Deploy with another role.`;
+  return [{ ...whom, section: "danger", gain: false, admin: "no", key: "own access", word }];
 }
 
 /** What the stale accounts have now cannot be read, so neither can what they gain. */

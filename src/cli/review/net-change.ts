@@ -25,6 +25,8 @@ export interface NetChange {
   isComplete: boolean;
   /** The accounts whose role goes. */
   rolesLost: string[];
+  /** The account in which the caller is signed in through the set, and may lose it. */
+  signsOutOf?: string;
   /** The number of accounts that are out of date, and that the run provisions. */
   healed: number;
   principal(assignment: Assignment): string;
@@ -75,6 +77,7 @@ export function netChange({ planned, deleted, surveys: read }: Parts): NetChange
     holders,
     isComplete: live !== undefined,
     rolesLost: accountsIn([...lost.all, ...paused.all]).filter((id) => fate === "deleted" || !withRole.has(id)),
+    signsOutOf: accountsIn([...lost.all, ...paused.all]).find((id) => id === found("signedInTo")),
     healed: planned.some((each) => each.provisions) || edits.length > 0 ? (found("staleAccounts") ?? 0) : 0,
     principal: (each) =>
       names[principalKey(each)] ?? `${each.principalType.toLowerCase()} ${unmasked(each.principalId)}`,

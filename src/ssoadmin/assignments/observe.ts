@@ -177,11 +177,8 @@ function hasJustAssigned(aws: Aws, { assignedAt = -Infinity }: State): boolean {
 
 /** The caller's account, if one of the removals is there and the caller has the set's role. */
 async function signedInThrough(aws: Aws, set: Coordinator, removals: Assignment[]): Promise<string | undefined> {
-  const { account, caller = "" } = aws.connection.session;
-  const name = /:assumed-role\/AWSReservedSSO_(.+)_[0-9a-f]{16}\//.exec(caller)?.[1];
-  if (!name || !removals.some(({ accountId }) => accountId === account)) return undefined;
-  await set.quotedName(aws);
-  return set.name === name ? account : undefined;
+  const { account } = aws.connection.session;
+  return removals.some(({ accountId }) => accountId === account) && (await set.isCallers(aws)) ? account : undefined;
 }
 
 /** Lists the accounts that may lose their role. Resolves to what other resources declare there. */

@@ -2,12 +2,11 @@ import type { Aws } from "../../aws/client/aws";
 import type { Reader } from "../../aws/client/reader";
 import type { AwsGoal } from "../../aws/resource";
 import type { Declared } from "../../reconcile/declarations";
-import { LAG } from "../../reconcile/time/lag";
 import { mayLimit } from "../model/policy-effects";
 import { neededBy, type LivePolicies } from "../model/policy-kinds";
 import { coordinatorOf } from "../provisioning/coordinator";
 import { mayHaveFailedSince } from "../provisioning/failed-requests";
-import { observeAccounts, readCarried, readPolicies } from "../provisioning/observe";
+import { observeAccounts, readAgain, readCarried, readPolicies } from "../provisioning/observe";
 import { checkPolicies } from "../provisioning/policy-check";
 import { describeReach } from "../provisioning/reach";
 import type { Part, PoliciesGoal } from "./goal";
@@ -59,8 +58,7 @@ async function readParts({ setArn, parts }: PoliciesGoal, reader: Reader): Promi
     // An unclear answer may hide a change by hand, or someone else's policy that AWS would overwrite without a word.
     const matters = kind.isSingle && (isClaiming || !!recorded?.length);
     if (!matters || !live?.[kind.field]?.mayBeIncomplete || set.writes.isNew) return { live };
-    await aws.deadline.pause(LAG.rechecks[0]);
-    return { live: await readPolicies(aws.cached(false), set, [kind]) };
+    return { live: await readAgain(aws, set, kind) };
   };
   const answers = await Promise.all(
     parts.map((part) => reader[part.action === "keep" ? "toCompare" : "toPlan"]((aws) => read(aws, part))),

@@ -75,6 +75,12 @@ export class Coordinator {
     return this.facts.label;
   }
 
+  /** Whether the caller is signed in through the set's role. */
+  async isCallers(aws: Aws): Promise<boolean> {
+    const name = /:assumed-role\/AWSReservedSSO_(.+)_[0-9a-f]{16}\//.exec(aws.connection.session.caller ?? "")?.[1];
+    return name !== undefined && (await this.quotedName(aws)) === `"${name}"`;
+  }
+
   accounts(aws: Aws, which: "all" | "stale"): Promise<Listing<string>> {
     return this.#activity.read(which, aws.fresh, () => listAccounts(aws, this.arn, which));
   }

@@ -3,6 +3,7 @@ import { absent, AwsError } from "../../aws/errors";
 import { accountLabel, accountLabels } from "../../organizations/labels";
 import { skippedAmong } from "../../organizations/skipped-accounts";
 import { firstFew } from "../../reconcile/text";
+import { LAG } from "../../reconcile/time/lag";
 import { POLICY_KINDS, type LivePolicies, type PolicyKind } from "../model/policy-kinds";
 import { LIMITING_KINDS } from "../model/references";
 import type { Coordinator } from "./coordinator";
@@ -79,8 +80,18 @@ export async function readCarried(aws: Aws, set: Coordinator): Promise<LivePolic
     aws.report.warn(`Permission set ${set.facts.label} was not fully checked for changes by hand. ${error.message}`);
     return undefined;
   };
-  const kinds = await Promise.all(POLICY_KINDS.map((kind) => readPolicies(aws, set, [kind]).catch(unlessDenied)));
+  async function read(kind: PolicyKind<unknown>): Promise<LivePolicies | undefined> {
+    const live = await readPolicies(aws, set, [kind]);
+    return live?.[kind.field]?.mayBeIncomplete ? readAgain(aws, set, kind) : live;
+  }
+  const kinds = await Promise.all(POLICY_KINDS.map((kind) => read(kind).catch(unlessDenied)));
   return Object.assign({}, ...kinds) as LivePolicies;
+}
+
+/** After an answer that left out the list or the policy, and so may hide one. */
+export async function readAgain(aws: Aws, set: Coordinator, kind: PolicyKind<unknown>): Promise<LivePolicies | undefined> {
+  await aws.deadline.pause(LAG.rechecks[0]);
+  return readPolicies(aws.cached(false), set, [kind]);
 }
 
 /** `undefined` if the set is gone. */

@@ -22,6 +22,8 @@ export interface Survey {
   assignments?: Assignment[];
   /** Without those that are closed or ignored. */
   staleAccounts?: number;
+  /** The caller's account, if the caller is signed in through the set. */
+  signedInTo?: string;
   names: Record<string, string>;
 }
 
@@ -64,6 +66,7 @@ export async function surveySet(
     policies: live && POLICY_KINDS.flatMap((kind) => live[kind.field]!.map((each) => policyOf(kind, each, false))),
     assignments,
     staleAccounts,
+    signedInTo: (await set.isCallers(aws)) ? aws.connection.session.account : undefined,
     names: namesOf({ principal, account }, principals, holders ?? []),
   };
 }

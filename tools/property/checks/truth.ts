@@ -37,10 +37,10 @@ export function* undeclaredIsGone(run: Run, ownership: Ownership) {
   }
 }
 
-/** The last run that declared it did so in an attachment, and was killed while it created that. */
+/** The last run that declared it did so in an attachment, and failed before it had created that. */
 function wasOnlyOffered({ earlier }: Run, fact: Fact) {
-  const { program = {}, result } = earlier.findLast(({ declared }) => declared.has(fact)) ?? {};
-  const creates = (name: string) => name.includes("/") && result?.killed && result.changes[name] === "create";
+  const { program = {}, result, preview } = earlier.findLast(({ declared }) => declared.has(fact)) ?? {};
+  const creates = (name: string) => name.includes("/") && result?.ok === false && preview?.changes[name] === "create";
   return Object.entries(program).some(([name, { facts }]) => facts.includes(fact) && creates(name));
 }
 
