@@ -40,7 +40,10 @@ export class AdaptivePoller {
           if (this.durations.push(askedAt) > TURNS.length) this.durations.shift();
           return result;
         }
-        const pause = Math.min(step, Math.max(POLL.first, askedAt / 5), POLL.longest);
+        // What the first request overshoots by, those that go by its time do too.
+        const share =
+          usual === undefined && isScout && this.open > 1 ? askedAt / 15 : Math.max(POLL.first, askedAt / 5);
+        const pause = Math.min(step, Math.max(POLL.step, share), POLL.longest);
         dueAt = usual !== undefined && dueAt < usual ? usual : age() + pause;
       }
     } finally {

@@ -48,6 +48,7 @@ export const accountAssignments: AwsResource<AssignmentsTypes> = {
       intent !== "absent" &&
       set.arn &&
       !set.writes.isNew &&
+      !set.queue.hasSucceeded &&
       (await reader.toPlan(async (aws) => !(await set.describe(aws))));
     if (isGone) return undefined;
     const observing = observeAssignments(goalOf(given), state, reader, others);

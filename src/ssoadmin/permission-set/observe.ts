@@ -11,7 +11,7 @@ import { coordinatorOf } from "../provisioning/coordinator";
 import { readPolicies } from "../provisioning/observe";
 import { goalOfArguments, withSkippedDeletes } from "./arguments";
 import { findSet } from "./existence";
-import { toAws } from "./settings";
+import { SETTINGS, toAws } from "./settings";
 import type { SeenSet, SetGoal, SetState } from "./types";
 
 export async function observe(
@@ -57,8 +57,10 @@ async function readSet(
   const { args, prior, changed, isCreate } = goal;
   const set = coordinatorOf(reader.aws, arn);
   const recorded = prior ?? args;
+  // A write of policies or tags does not go by the settings, which the diff has just read.
+  const isSettled = !isCreate && changed.size > 0 && !SETTINGS.some((name) => changed.has(name));
   const { described } = (await reader.toPlan(async (aws) => ({
-    described: progress?.described ?? (await set.describe(aws)),
+    described: progress?.described ?? (await set.describe(isSettled && !progress ? aws.cached() : aws)),
   }))) ?? { described: prior && toAws(prior) };
   if (!described) return undefined;
   set.isNamed(described.Name!);

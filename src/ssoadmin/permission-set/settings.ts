@@ -58,7 +58,7 @@ export function planSettings(
   };
 }
 
-const SETTINGS = ["description", "relayState", "sessionDuration"] as const;
+export const SETTINGS = ["description", "relayState", "sessionDuration"] as const;
 
 function isSame(name: keyof Settings, wanted: Settings, other: Settings): boolean {
   if (name === "sessionDuration") return sameDuration(wanted[name], other[name]);

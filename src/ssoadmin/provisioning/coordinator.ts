@@ -106,6 +106,7 @@ export class Coordinator {
 
   /** `undefined` if the set is gone. */
   async policies<P>(aws: Aws, kind: PolicyKind<P>): Promise<Listing<P> | undefined> {
+    if (this.writes.isNew && !this.writes.isEdited) return [];
     await this.writes.afterEdits(aws);
     return this.#activity.read(kind.field, aws.fresh, () =>
       policyApi(kind)
