@@ -118,8 +118,11 @@ export class Loop<Step, Outcome> {
       }
       return !this.failures.has(key);
     };
-    await inParallel(round, STEPS_AT_ONCE, async (each) => {
-      await ensure(attempts, each.key, () => attempt(each));
+    const awaited = new Set(round.flatMap(({ after = [] }) => after));
+    await inParallel(new Map(round.map((each) => [each.key, each])).values(), STEPS_AT_ONCE, async (each) => {
+      const attempting = attempt(each);
+      if (awaited.has(each.key)) attempts.set(each.key, attempting);
+      await attempting;
     });
     this.work.record(results);
     if (results.some(({ failure }) => failure && !failure.isVerdict)) throw this.failureOf(round);

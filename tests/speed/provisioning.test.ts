@@ -17,12 +17,15 @@ test("changes that are in flight together share one request", async () => {
 
 test("one that the engine has planned, and has room for a moment later, shares it too", async () => {
   const { aws, stack, base, given, roles } = await start();
-  await given(base);
+  // Few enough calls that none waits for the quota.
+  const { access1, access2, ...small } = base;
+  await given(small);
   stack.parallel = 2;
-  const brief = declare.set({ name: "Other", managedPolicyArns: [READ_ONLY] });
-  await stack.deploy({ ...base, brief, ...attachments(2) });
+  const { instanceArn } = stack.outputs("set");
+  const brief = declare.set({ name: "Other", instanceArn, managedPolicyArns: [READ_ONLY] });
+  await stack.deploy({ ...small, brief, ...attachments(2) });
   expect(aws.callsTo("ProvisionPermissionSet")).toHaveLength(1);
-  for (const role of roles()) expect(role.managedPolicyArns).toEqual(policyArns(2));
+  expect(roles()[0]!.managedPolicyArns).toEqual(policyArns(2));
 });
 
 test("attachments that wait for a place spend no calls on what earlier ones have made stale", async () => {

@@ -41,9 +41,9 @@ export class AdaptivePoller {
           return result;
         }
         // What the first request overshoots by, those that go by its time do too.
-        const share =
-          usual === undefined && isScout && this.open > 1 ? askedAt / 15 : Math.max(POLL.first, askedAt / 5);
-        const pause = Math.min(step, Math.max(POLL.step, share), POLL.longest);
+        const isTiming = isScout && usual === undefined && this.open > 1;
+        const share = isTiming ? Math.max(2 * POLL.step, askedAt / 10) : Math.max(POLL.first, askedAt / 5);
+        const pause = Math.min(step, share, POLL.longest);
         dueAt = usual !== undefined && dueAt < usual ? usual : age() + pause;
       }
     } finally {

@@ -6,7 +6,7 @@ import { LAG } from "../../reconcile/time/lag";
 import { ensure, Memo } from "../../reconcile/memo";
 import { listAssignmentsIn, readGroupAssignments } from "../api/assignments";
 import { instanceOf } from "../model/arns";
-import { accountsIn, keyOf, toGrants, type Assignment } from "../model/assignment";
+import { accountsIn, assignmentIn, AssignmentSet, toGrants, type Assignment } from "../model/assignment";
 import type { Coordinator } from "../provisioning/coordinator";
 import type { Lists } from "./types";
 
@@ -23,7 +23,8 @@ const groupListingsOf = perIdentity(() => new Map<string, GroupListing>());
  * need not be read to its end, or be readable at all. Its pages are never renewed.
  */
 class GroupListing {
-  private readonly listed = new Set<string>();
+  /** The accounts, by set. */
+  private readonly listed = new Map<string | undefined, Set<string | undefined>>();
   private asked = 0;
   private next: { NextToken?: string } | undefined = {};
   private reading = Promise.resolve();
@@ -32,14 +33,14 @@ class GroupListing {
 
   /** Those of the accounts in which the group is seen to have the set. */
   async confirm(aws: Aws, setArn: string, accountIds: string[]): Promise<string[]> {
-    const isListed = (id: string): boolean => this.listed.has(`${setArn} ${id}`);
+    const isListed = (id: string): boolean => !!this.listed.get(setArn)?.has(id);
     this.asked += accountIds.length;
     await (this.reading = this.reading.then(async () => {
       for (; this.next && this.asked >= ASKED_PER_PAGE && !accountIds.every(isListed); this.asked -= ASKED_PER_PAGE) {
         const query = { ...this.group, ...this.next };
         const page = await readGroupAssignments(aws.withTimeout(5 * SECOND), query).catch(() => undefined);
         for (const each of page?.AccountAssignments ?? [])
-          this.listed.add(`${each.PermissionSetArn} ${each.AccountId}`);
+          ensure(this.listed, each.PermissionSetArn, () => new Set()).add(each.AccountId);
         this.next = page?.NextToken ? { NextToken: page.NextToken } : undefined;
       }
     }));
@@ -49,7 +50,7 @@ class GroupListing {
 
 /** Those of the assignments that their groups' own lists do not show. Not for use after a write. */
 async function unconfirmed(aws: Aws, setArn: string, assignments: Assignment[]): Promise<Assignment[]> {
-  const confirmed = new Set<string>();
+  const confirmed = new AssignmentSet();
   for (const { accountIds, ...principal } of toGrants(assignments)) {
     // A user's list also has what comes through groups, which is not the same thing.
     if (principal.principalType !== "GROUP") continue;
@@ -57,15 +58,15 @@ async function unconfirmed(aws: Aws, setArn: string, assignments: Assignment[]):
     const listings = groupListingsOf(aws);
     const listing = ensure(listings, JSON.stringify(group), () => new GroupListing(group));
     for (const accountId of await listing.confirm(aws, setArn, accountIds))
-      confirmed.add(keyOf({ ...principal, accountId }));
+      confirmed.add(assignmentIn(accountId, principal));
   }
-  return assignments.filter((assignment) => !confirmed.has(keyOf(assignment)));
+  return assignments.filter((assignment) => !confirmed.has(assignment));
 }
 
 /** What has been read of one set's assignments, account by account. If a read fails, the others still count. */
 export class Listed {
   private readonly byAccount = new Map<string, Assignment[]>();
-  private readonly keys = new Set<string>();
+  private readonly found = new AssignmentSet();
   private readonly asked = new Set<string>();
   /** Accounts whose list AWS left out of its answer, although they may hold the set. */
   readonly unclear = new Set<string>();
@@ -85,7 +86,7 @@ export class Listed {
 
   /** `undefined` where it is not known. */
   has(assignment: Assignment): boolean | undefined {
-    if (this.keys.has(keyOf(assignment))) return true;
+    if (this.found.has(assignment)) return true;
     return this.in(assignment.accountId) ? false : undefined;
   }
 
@@ -104,8 +105,8 @@ export class Listed {
       const found = await listings.lists[aws.fresh ? "renew" : "get"](`${set.arn} ${accountId}`, load);
       const holders = found.mayBeIncomplete && (await set.accounts(aws, "all"));
       this.unclear[holders && (holders.mayBeIncomplete || holders.includes(accountId)) ? "add" : "delete"](accountId);
-      for (const earlier of this.byAccount.get(accountId) ?? []) this.keys.delete(keyOf(earlier));
-      for (const assignment of found) this.keys.add(keyOf(assignment));
+      for (const earlier of this.byAccount.get(accountId) ?? []) this.found.delete(earlier);
+      for (const assignment of found) this.found.add(assignment);
       this.byAccount.set(accountId, found);
     });
     return this;
@@ -137,7 +138,7 @@ export class Listed {
 
   /** Whether it was looked for and not seen, be the answer clear or not. */
   lacks(assignment: Assignment): boolean {
-    return this.byAccount.has(assignment.accountId) && !this.keys.has(keyOf(assignment));
+    return this.byAccount.has(assignment.accountId) && !this.found.has(assignment);
   }
 }
 

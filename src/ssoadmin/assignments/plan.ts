@@ -1,4 +1,5 @@
 import { heldBack, type Declared } from "../../reconcile/declarations";
+import { ensure } from "../../reconcile/memo";
 import { info, planOf, steps, warning, type Plan, type Planned, type Remark } from "../../reconcile/plan";
 import { firstFew } from "../../reconcile/text";
 import { LAG } from "../../reconcile/time/lag";
@@ -76,17 +77,16 @@ function access(
 ): Plan<Step> {
   const { labels, set } = seen;
   const besideAttachments = set.isUnassigned && hasAttachments(others, setArn);
+  // A large run holds thousands of steps, which share these.
+  const wordings = new Map<string, { lead: string; shows: string }>();
   const planned = (key: string, step: AssignStep | RemoveStep): Planned<Step> => {
     const { op, assignment, account: where } = step;
     const who = labels.principal(assignment);
-    return {
-      key,
-      step,
-      says: `${op} ${who} in ${where}`,
+    const { lead, shows } = ensure(wordings, `${op} ${who}`, () => ({
+      lead: `${op} ${who} in `,
       shows: `${op === "assign" ? "+" : "-"} ${who}`,
-      where,
-      final: true,
-    };
+    }));
+    return { key, step, says: lead + where, shows, where, final: true };
   };
   const assign = (assignment: Assignment, isForOther: boolean): Planned<Step> => {
     const { accountId } = assignment;

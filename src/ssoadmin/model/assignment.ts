@@ -50,25 +50,26 @@ export function byAccount(assignments: readonly Assignment[]): Map<string, Assig
 
 /** Assignments of one set, each once. */
 export class AssignmentSet {
-  private readonly members = new Map<string, Assignment>();
+  /** By principal, then by account. A key for each assignment would take most of a large run's memory. */
+  private readonly members = new Map<string, Map<string, Assignment>>();
 
   constructor(assignments: readonly Assignment[] = []) {
     for (const assignment of assignments) this.add(assignment);
   }
 
   get all(): Assignment[] {
-    return [...this.members.values()];
+    return [...this.members.values()].flatMap((accounts) => [...accounts.values()]);
   }
 
   has(assignment: Assignment): boolean {
-    return this.members.has(keyOf(assignment));
+    return !!this.members.get(principalKey(assignment))?.has(assignment.accountId);
   }
 
   add(assignment: Assignment): void {
-    this.members.set(keyOf(assignment), assignment);
+    ensure(this.members, principalKey(assignment), () => new Map()).set(assignment.accountId, assignment);
   }
 
   delete(assignment: Assignment): void {
-    this.members.delete(keyOf(assignment));
+    this.members.get(principalKey(assignment))?.delete(assignment.accountId);
   }
 }

@@ -1,4 +1,4 @@
-import { AssignmentSet, fromGrants, keyOf, toGrants, type Assignment, type Grant, type Principal } from "./assignment";
+import { AssignmentSet, fromGrants, toGrants, type Assignment, type Grant, type Principal } from "./assignment";
 
 export interface AssignmentsState {
   /** The assignments that are the resource's own and that exist. */
@@ -21,7 +21,8 @@ export interface NamedPrincipal extends Principal {
 
 /** The assignments that one `AccountAssignments` owns. */
 export class OwnedAssignments {
-  private readonly entries = new Map<string, { assignment: Assignment; exists: boolean }>();
+  private readonly held = new AssignmentSet();
+  private readonly doubtful = new AssignmentSet();
 
   readonly shared: AssignmentSet;
   foreign: AssignmentSet;
@@ -38,34 +39,32 @@ export class OwnedAssignments {
   }
 
   get all(): Assignment[] {
-    return [...this.entries.values()].map(({ assignment }) => assignment);
+    return [...this.held.all, ...this.doubtful.all];
   }
 
   owns(assignment: Assignment): boolean {
-    return this.entries.has(keyOf(assignment));
+    return this.held.has(assignment) || this.doubtful.has(assignment);
   }
 
   exists(assignment: Assignment): boolean {
-    return this.entries.get(keyOf(assignment))?.exists ?? false;
+    return this.held.has(assignment);
   }
 
   set(assignment: Assignment, exists: boolean): void {
     this.delete(assignment);
-    this.entries.set(keyOf(assignment), { assignment, exists });
+    (exists ? this.held : this.doubtful).add(assignment);
   }
 
   delete(assignment: Assignment): void {
-    this.entries.delete(keyOf(assignment));
-    this.shared.delete(assignment);
-    this.foreign.delete(assignment);
+    for (const each of [this.held, this.doubtful, this.shared, this.foreign]) each.delete(assignment);
   }
 
   toState(): AssignmentsState {
     const ifAny = (assignments: Assignment[]): Grant[] | undefined =>
       assignments[0] ? toGrants(assignments) : undefined;
     return {
-      held: toGrants(this.all.filter((each) => this.exists(each))),
-      doubtful: ifAny(this.all.filter((each) => !this.exists(each))),
+      held: toGrants(this.held.all),
+      doubtful: ifAny(this.doubtful.all),
       shared: ifAny(this.shared.all),
       foreign: ifAny(this.foreign.all),
       dropped: ifAny(this.dropped.all.filter((each) => this.owns(each))),

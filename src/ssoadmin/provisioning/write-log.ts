@@ -20,8 +20,6 @@ export class WriteLog {
   readonly #detached = new Set<string>();
   /** By the principal's key. */
   readonly #assigned = new Map<string, { principal: Principal; accountIds: Set<string> }>();
-  /** The accounts that an assignment has been sent for, even if that failed. */
-  readonly #sentTo = new Set<string>();
   /** The assignments that are under way, and the accounts in which one has failed. */
   readonly #assigning = new Map<Promise<void>, string>();
   readonly #failedIn = new Set<string>();
@@ -34,7 +32,7 @@ export class WriteLog {
   ) {}
 
   get facts(): Omit<SetFacts, "label"> {
-    const isUnassigned = this.#isNew && this.#sentTo.size === 0;
+    const isUnassigned = this.#isNew && this.#assigned.size === 0;
     return { isUnassigned, edits: this.#edits, detached: [...this.#detached] };
   }
 
@@ -53,10 +51,10 @@ export class WriteLog {
     return this.#edits + this.#removals;
   }
 
-  /** Those that this command has made or is making there; `undefined` if it has sent none. */
+  /** Those that this command has made or is making there; `undefined` if there is none, and none has failed. */
   assignedIn(accountId: string): Assignment[] | undefined {
-    if (!this.#sentTo.has(accountId)) return undefined;
     const sent = [...this.#assigned.values()].filter(({ accountIds }) => accountIds.has(accountId));
+    if (sent.length === 0 && !this.#failedIn.has(accountId)) return undefined;
     return sent.map(({ principal }) => assignmentIn(accountId, principal));
   }
 
@@ -102,7 +100,6 @@ export class WriteLog {
       accountIds: new Set<string>(),
     }));
     sent.accountIds.add(accountId);
-    this.#sentTo.add(accountId);
     const request = this.write(aws, work, accountId).catch((error: unknown) => {
       this.#failedIn.add(accountId);
       if (!Failure.from(error).mayHaveLanded) sent.accountIds.delete(accountId);
