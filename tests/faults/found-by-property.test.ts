@@ -121,6 +121,17 @@ test("dropping a `Provisioning` that has failed does not hide that from the one 
   expect([(await up({ push })).ok, referencesInRole("Team")]).toEqual([true, ["late"]]);
 });
 
+test("the preview of a replacement keeps the secrets of what it replaces", async () => {
+  const { stack, account } = await start();
+  const grants = [{ principals: [{ type: "GROUP", name: "Developers" }], accountIds: [account] }];
+  await stack.deploy({ set: declare.set(), access: declare.assignments({ grants }, { secret: ["grants"] }) });
+  const { warnings } = await stack.preview({
+    set: declare.set({ name: "Crew" }),
+    access: declare.assignments({ grants: [] }),
+  });
+  expect([warnings.includes("- group [secret]"), warnings.includes("Developers")]).toEqual([true, false]);
+});
+
 test("principals that were secret stay so until their removal has succeeded", async () => {
   const { stack, center, account, up } = await start();
   const grants = [{ principals: [{ type: "GROUP", name: "Developers" }], accountIds: [account] }];

@@ -51,7 +51,11 @@ test("grants preview by name beside an unknown, and an account that moves betwee
   await project.preview("--expect-no-changes").ok();
 
   program(set);
-  expect((await project.preview("--diff").ok()).output).toContain(auditors);
+  // The engine previews a delete by itself, from the old inputs.
+  const { output: deleting } = await project.preview("--diff").ok();
+  expect(deleting).toMatch(
+    new RegExp(`AccountAssignment: \\(delete\\)[^]*?principalId\\s*: "${auditors}"[^]*?targetId\\s*: "${lake}"`),
+  );
   expect((await project.up().ok()).output).toContain(`- group Analysts (${analysts}) in lake`);
   expect(center.assignments("Team")).toEqual([]);
 });

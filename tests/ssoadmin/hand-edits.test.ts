@@ -263,6 +263,21 @@ describe("under `--target`", () => {
     expect(written()).toEqual([]);
   });
 
+  test("a policy that was dropped since the set's last write is not spread when it comes back", async () => {
+    const { stack, base, byHand } = await deployed({ admin: declare.managed(ADMIN) });
+    await stack.deploy(base);
+    await byHand({ managedPolicyArns: [ADMIN] });
+    expect((await stack.up({ ...base, it: declare.managed(BILLING) }, { target: "it" })).errors).toContain(STOP);
+  });
+
+  test("the set does not leave a policy of its own to an attachment that never comes", async () => {
+    const it = declare.inline(allow("s3:*"));
+    const { stack, program, byHand } = await deployed({ set: declare.set({ managedPolicyArns: [] }), it });
+    await byHand({ managedPolicyArns: [BILLING], inlinePolicy: allow("*") });
+    const set = declare.set({ managedPolicyArns: [BILLING] });
+    expect((await stack.up({ ...program, set }, { target: "set" })).errors).toContain(STOP);
+  });
+
   test("the set's own policies, and those of newer attachments, stop nothing", async () => {
     const set = declare.set({ inlinePolicy: deny, permissionsBoundary });
     const { stack, program, byHand, roles } = await deployed({ set });
@@ -424,6 +439,48 @@ test("one answer that leaves out a stale set's policies does not let them be pus
   await byHand({ managedPolicyArns: [ADMIN] });
   aws.faults.add({ operation: "ListManagedPoliciesInPermissionSet", kind: "empty" });
   expect((await stack.up(base)).errors).toContain(STOP);
+});
+
+test("a policy that a set revoked as it left others to an attachment is not spread when it comes back", async () => {
+  const { stack, base, byHand } = await deployed({ set: declare.set({ managedPolicyArns: [READ_ONLY, ADMIN] }) });
+  const next = { ...base, it: declare.managed(READ_ONLY) };
+  await stack.deploy(next);
+  expect(JSON.stringify(stack.outputs("set").__state)).not.toContain(ADMIN);
+  await byHand({ managedPolicyArns: [READ_ONLY, ADMIN] });
+  expect((await stack.up(next)).errors).toContain(STOP);
+});
+
+test("a secret attachment that has failed does not keep the set from dropping a broken reference", async () => {
+  const secret = (action: string) => declare.inline(allow(action), { secret: ["inlinePolicy"] });
+  const referring = (...names: string[]) =>
+    declare.set({ customerManagedPolicyReferences: names.map((name) => ({ name })) });
+  const { stack, base, organization, accounts, roles } = await deployed({
+    set: referring("audit"),
+    it: secret("s3:*"),
+  });
+  organization.deletePolicy(accounts[0], "audit");
+  expect((await stack.up({ ...base, set: referring("audit"), it: secret("ec2:*") })).ok).toBe(false);
+  await stack.deploy({ ...base, set: referring(), it: secret("ec2:*") });
+  expect(roles()[0]).toMatchObject({ inlinePolicy: allow("ec2:*"), customerManagedPolicyReferences: [] });
+});
+
+test("a stop in doubt does not name what may be in a secret list", async () => {
+  const it = { ...declare.managedExclusive([BILLING]), secret: ["managedPolicyArns"] };
+  const { stack, program, byHand } = await deployed({ it });
+  await byHand({ relayState: "https://example.com" });
+  const { errors } = await stack.up({ ...program, set: declare.set({ sessionDuration: "PT2H" }) });
+  expect([errors.includes('Only "it" can tell'), errors.includes("Billing")]).toEqual([true, false]);
+});
+
+test("with `heal: false`, dropping a `Provisioning` that has failed pushes nothing", async () => {
+  const { stack, base, center, accounts, byHand, roles } = await deployed();
+  stack.settings.heal = false;
+  await byHand({ managedPolicyArns: [ADMIN] });
+  for (const id of accounts) center.breakAccount(id, "Broken");
+  expect((await stack.up({ ...base, push: declare.provisioning() })).ok).toBe(false);
+  for (const id of accounts) center.fixAccount(id);
+  await stack.deploy(base);
+  expect(roles()[0]!.managedPolicyArns).toEqual([]);
 });
 
 test("a set that leaves healing to an attachment, and has a tag to write, needs no second update", async () => {

@@ -3,6 +3,7 @@ import { declare, type Declared, type SetBlueprint } from "./blueprint";
 import { CALM, type Case, type Turn } from "./cases";
 import type { Exemption } from "./exemptions";
 import {
+  existenceOf,
   isKind,
   isPolicy,
   keyOf,
@@ -98,7 +99,11 @@ function fixCauses({ blueprint, scene, ownership, judge, runs }: Play, how: Case
     });
   if (how === "supply" || facts.filter(isBrokenReference).some(isBeyondEdits)) scene.repair();
 
-  for (const fact of facts.filter((each) => isKind(each, "assigned") && ownership.isStray(each) && isLeaving(each))) {
+  // Then the engine may delete the one that nothing depends on any more before the assignments.
+  const isHeldTwice = (fact: Fact) => parallel <= 2 && ownership.holdersOf(existenceOf(fact)).length > 1;
+  const isInTheWay = (fact: Fact) =>
+    isKind(fact, "assigned") && isLeaving(fact) && (ownership.isStray(fact) || isHeldTwice(fact));
+  for (const fact of facts.filter(isInTheWay)) {
     const { owner, value } = parse(fact);
     const [principal, account] = value as [Principal, string];
     if (judge.excuses({ strayAssignment: true }))
@@ -133,7 +138,7 @@ async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
     [
       "changedByHand",
       errors.includes("`Provisioning`") &&
-        (ownership.touched.size > 0 || play.runs.some(({ target }) => target)) &&
+        (ownership.touched.size > 0 || play.runs.some(({ target, turn }) => target || turn.adoptExisting)) &&
         SETS.some((key) => !blueprint[key].isProvisioned),
       editSets(() => ({ isProvisioned: true })),
     ],
@@ -171,7 +176,9 @@ function takesBackFromAttachments({ earlier, program }: Run) {
   return earlier
     .slice(earlier.findLastIndex(isWhollyGreen) + 1)
     .flatMap((each) => Object.entries(each.program))
-    .some(([name, { facts }]) => name.includes("/") && !(name in program) && facts.some((fact) => ofSets.includes(fact)));
+    .some(
+      ([name, { facts }]) => name.includes("/") && !(name in program) && facts.some((fact) => ofSets.includes(fact)),
+    );
 }
 
 const withPlainArguments = ({ secret }: SetBlueprint) => ({

@@ -25,6 +25,7 @@ const LIMITS = {
   blockingReference: "A dropped reference is detached early when it blocks an account, which no preview foresees",
   pushedByProvisioning: "`Provisioning` pushes a set as it stands",
   pushedWithoutRecord: "Without a record of its policies, as after an adoption, a set is healed as it stands",
+  readDenied: "A caller who may not read a set's policies gets a warning, and the set is healed as it stands",
   latelyDeclared: "A policy that the program had lately is not told from one that was attached again by hand",
   droppedUnresolved:
     "A policy on a stale set may be that of a secret or late attachment that the program has just dropped",
@@ -57,10 +58,12 @@ const STOPS = {
   tooManyRemovals: "More would go than `maxRemovals` allows",
   massRevocation: "Accounts have moved between OUs, and most of a resource's would go, so it asks for `maxRemovals`",
   unresolvedArguments: "A removal stops while a resource on the same set has unresolved arguments",
-  changedByHand: "A set was changed by hand or under `--target` and not provisioned, so the run offers `Provisioning`",
+  changedByHand:
+    "A set was changed by hand, under `--target` or by an adoption's deletes, and not provisioned, so the run offers `Provisioning`",
   brokenStrayReference: "A broken reference that the set does not know as the stack's needs its policy created",
   brokenReferenceInDelete: "In a destroy, or if it was late, a broken reference can fail another delete before its own",
-  strayAssignment: "An assignment that is not the stack's keeps its set from being deleted",
+  strayAssignment:
+    "An assignment that is not the stack's, or is that of the set's adopter, keeps the set from being deleted",
 };
 
 /** Faults of the package that are not fixed yet. Delete each with its fix. */

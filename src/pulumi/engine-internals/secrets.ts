@@ -54,8 +54,7 @@ export function withSecretRecord<T extends { inputs?: Inputs }>(checked: T): T {
 
 function marked(outputs: Outputs | undefined): Outputs | undefined {
   if (!outputs) return outputs;
-  const { policies, secretOfSet } = outputs.__state ?? {};
-  if (secretKeys(outputs).length === 0 && !policies?.seen?.length && !(policies && secretOfSet)) return outputs;
+  if (secretKeys(outputs).length === 0 && !outputs.__state?.policies?.seen?.length) return outputs;
   const keys = [...secretKeys(outputs), ...(outputs.__converge.derived ?? []), "__state"];
   const secrets = keys.filter((key) => key in outputs).map((key) => [key, { ...SIGNATURE, value: outputs[key] }]);
   return { ...outputs, ...Object.fromEntries(secrets) };

@@ -12,9 +12,8 @@ import {
 } from "../../ssoadmin/model/policy-kinds";
 import {
   entryOf,
-  mayBeLimit,
   nextRecord,
-  parseEntry,
+  recordUnderTarget,
   unknownEntry,
   withoutLeaving,
   type Declaring,
@@ -23,7 +22,6 @@ import {
 } from "../../ssoadmin/model/policy-record";
 import { listOf } from "../../ssoadmin/permission-set/arguments";
 import { countSets, findSet } from "../../ssoadmin/permission-set/existence";
-import type { SetState } from "../../ssoadmin/permission-set/types";
 import { readIfCurrent } from "../../ssoadmin/provisioning/current";
 import { wasProvisionedSince } from "../../ssoadmin/provisioning/failed-requests";
 import { plain, UNKNOWN } from "../engine-internals/protocol";
@@ -146,18 +144,17 @@ function ownEntries({ type }: Request, inputs: Args): string[] {
 export function recordToStore(
   request: Request,
   olds: Partial<Inputs>,
-  stored: Stored<Args, SetState>,
+  stored: Stored<Args, object>,
 ): State["policies"] {
   const { policies: record, oldInputs, hasRenewedRecord } = request.run.notesOn(request.urn);
-  const hasFailed = stored.unfinished !== undefined || undefined;
+  const isSet = request.meta.kind === "ssoadmin:PermissionSet";
+  if (!record) return undefined;
+  if (!stored.unfinished) return isSet ? { ...record, own: ownEntries(request, request.inputs) } : undefined;
   // What this run was to add may never have been attached. The other limits have just been seen.
-  const policies = record && hasFailed && hasRenewedRecord ? { ...record, expected: undefined } : record;
-  if (!policies || request.meta.kind !== "ssoadmin:PermissionSet")
-    return policies && hasFailed && { ...policies, unfinished: [] };
-  const [now, before] = [ownEntries(request, request.inputs), earlierEntries(request, olds, oldInputs)];
-  if (hasFailed) return { ...policies, own: before.own, unfinished: [...new Set([...before.unfinished, ...now])] };
-  const isHandedOver = (entry: string): boolean => !!stored.state.handedOver?.[parseEntry(entry).kind.field];
-  return { ...policies, own: [...now, ...[...before.own, ...before.unfinished].filter(isHandedOver)] };
+  const policies = hasRenewedRecord ? { ...record, expected: undefined } : record;
+  if (!isSet) return { ...policies, unfinished: [] };
+  const { own, unfinished } = earlierEntries(request, olds, oldInputs);
+  return { ...policies, own, unfinished: [...new Set([...unfinished, ...ownEntries(request, request.inputs)])] };
 }
 
 /** For a `diff`: adds to the record from `check` what only the resource's outputs tell. */
@@ -180,26 +177,11 @@ export function recordFor({ run, urn }: Request): Partial<FullRecord> | undefine
     return { ...policies, declared: [...declared, ...own, ...unfinished], seen: seen && [...seen, ...own] };
   }
   if (!peers?.record?.seen || run.declarations.has(setAmong(peers) ?? "")) return undefined;
-
-  const { declared = [], seen = [], own = [], unfinished } = peers.record;
-  const attachments = peers.others.filter(({ kind }) => HOLDS[kind]);
-  const now = declaring(attachments).declared;
-  // A limit that is only in `seen` has to be on the set.
-  const mayHaveLeft = own.filter((entry) => unfinished || declared.some((each) => isSameKind(each, entry)));
-  return {
-    declared: [...declared, ...now, ...mayHaveLeft, ...(unfinished ?? [])],
-    seen: [...seen, ...own],
-    expected: now.filter(mayBeLimit),
-    isTargeted: true,
-  };
+  return recordUnderTarget(peers.record, declaring(peers.others.filter(({ kind }) => HOLDS[kind])).declared);
 }
 
 /** What a set's arguments had before this run. The arguments in its outputs will not do, since a refresh overwrites them. */
 function earlierEntries(request: Request, olds: Partial<Inputs>, oldInputs: Args = {}): OwnEntries {
   const { own = ownEntries(request, oldInputs), unfinished = [] } = (isOurs(olds) && olds.__state.policies) || {};
   return { own, unfinished };
-}
-
-function isSameKind(a: string, b: string): boolean {
-  return parseEntry(a).kind === parseEntry(b).kind;
 }

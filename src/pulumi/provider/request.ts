@@ -202,7 +202,9 @@ export class Request {
   /** The arguments that hold a secret, or did. */
   get secret(): Set<string> {
     const { run, inputs, olds, urn } = this;
-    const secret = new Set([...[inputs, olds].flatMap(secretKeys), ...(run.notesOn(urn).foundSecrets ?? [])]);
+    // The calls for a replacement get nothing old, but tell of what it replaces.
+    const { oldInputs = {}, foundSecrets = [] } = run.notesOn(urn);
+    const secret = new Set([...[inputs, olds, oldInputs].flatMap(secretKeys), ...foundSecrets]);
     // Until it has state, the policy that it finds may be the set's.
     const isTakingOver = inputs.inlinePolicy !== undefined && ![inputs, olds].some(isOurs);
     if (isTakingOver && run.setSecrets.isSecret("inlinePolicy", inputs.permissionSetArn, run.notesOn(urn).peers))

@@ -6,7 +6,7 @@ import type { AssignmentsState, NamedPrincipal } from "../model/owned-assignment
 import type { LivePolicies } from "../model/policy-kinds";
 import type { Refusal } from "../model/references";
 import type { SetFacts } from "../model/set";
-import type { DetachStep } from "../policies/plan";
+import type { DetachStep } from "../policies/edits";
 import type { ProvisionStep } from "../provisioning/plan";
 import type { Args } from "./args";
 

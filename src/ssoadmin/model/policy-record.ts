@@ -37,7 +37,7 @@ export interface PolicyRecord {
 
 /** The entries of a set's own arguments, which are kept out of the record in its inputs. */
 export interface OwnEntries {
-  /** As of the last write that succeeded, with those that it has left to other resources. */
+  /** As of the last write that succeeded. */
   own: string[];
   /** Of the writes that have failed since. */
   unfinished: string[];
@@ -132,10 +132,11 @@ export function nextRecord(
   const stays = (entry: string): boolean =>
     (staying.includes(entry) && !now.exclusive.includes(parseEntry(entry).kind)) ||
     (live.includes(entry) && !!leaving?.entries.includes(entry));
+  const wanted = [...now.declared, ...former.filter((entry) => now.names.includes(entry))];
   const entries = listed(dropped.filter((entry) => !stays(entry)));
   return {
     declared: listed(known),
-    expected: listed(now.declared.filter((entry) => mayBeLimit(entry) && (current || expected.includes(entry)))),
+    expected: listed(wanted.filter((entry) => mayBeLimit(entry) && (current || expected.includes(entry)))),
     deletedWith: listed([...now.deletedWith, ...deletedWith.filter((each) => isOnSet(each) && !isDeclared(each, now))]),
     seen: current ? (listed([...noted, ...(seen ?? []).filter(isUnread)]) ?? []) : seen,
     leaving: entries && { entries, at },
@@ -149,7 +150,22 @@ export function withoutLeaving({ leaving, declared, seen, ...rest }: PolicyRecor
   return { ...rest, declared: declared?.filter(stays), seen: seen?.filter(stays) };
 }
 
-export function mayBeLimit(entry: string): boolean {
+/** `now` is what the set's other resources declare. The set's last write may be old, unless it has failed. */
+export function recordUnderTarget(
+  { declared = [], seen = [], own = [], unfinished }: StoredRecord,
+  now: string[],
+): Partial<FullRecord> {
+  const wereUnknown = declared.map(parseEntry).filter(({ effect }) => effect !== "limit" && effect !== "grant");
+  const lately = unfinished ? [...declared, ...own, ...unfinished] : wereUnknown.map(({ kind }) => droppedEntry(kind));
+  return {
+    declared: [...now, ...lately],
+    seen: [...seen.filter((entry) => !declared.includes(entry)), ...own],
+    expected: now.filter(mayBeLimit),
+    isTargeted: true,
+  };
+}
+
+function mayBeLimit(entry: string): boolean {
   const { kind, effect } = parseEntry(entry);
   return effect === "limit" || (effect === "unknown" && kind !== managed);
 }

@@ -16,19 +16,17 @@ type Members<Args extends OnSet> = Pick<
 
 /**
  * For a resource that has no object of its own in AWS, and whose delete therefore edits nothing. It only makes up for a
- * provisioning that has failed, if the program still answers for the set: AWS may not list the accounts that missed it.
+ * provisioning that has failed, if the program still heals the set: AWS may not list the accounts that missed it.
  */
 export function onPlanner<Args extends OnSet>(goalOf: (goal: AwsGoal<Args>) => PoliciesGoal): Members<Args> {
   const policiesOf = (goal: AwsGoal<Args>): PoliciesGoal => ({
     ...goalOf(goal),
     ...(goal.intent === "absent" && { parts: [], manner: "delete" }),
   });
-  const isIdle = (
-    { intent, args: { permissionSetArn } }: AwsGoal<Args>,
-    { owed }: PoliciesState,
-    others: Declared,
-  ): boolean =>
-    intent === "absent" && !(owed && (hasSet(others, permissionSetArn) || hasProvisioning(others, permissionSetArn)));
+  function isIdle({ intent, args, settings }: AwsGoal<Args>, { owed }: PoliciesState, others: Declared): boolean {
+    const isHealed = hasProvisioning(others, args.permissionSetArn) || hasSet(others, args.permissionSetArn);
+    return intent === "absent" && !(owed && settings.heal && isHealed);
+  }
   return {
     observe: async (goal, state, reader, others) =>
       isIdle(goal, state, others) ? undefined : observePolicies(policiesOf(goal), goal, state, reader, others),

@@ -1,8 +1,8 @@
 import type { Declared } from "../../reconcile/declarations";
 import type { Blocked, Wait } from "../../reconcile/plan";
 import { LAG } from "../../reconcile/time/lag";
-import { scopes, theSet } from "../model/declarations";
-import { POLICY_KINDS, type LivePolicies } from "../model/policy-kinds";
+import { theSet } from "../model/declarations";
+import type { LivePolicies } from "../model/policy-kinds";
 import { recordOf } from "../model/policy-record";
 import type { SetFacts } from "../model/set";
 import { logicalName, targeting } from "../model/targeting";
@@ -44,15 +44,9 @@ export function stopOverNewRoles(
   return stopOver(handEdits({ setArn, parts: [] }, carried, others), setArn, set.label, others);
 }
 
-/** Whether the set, or one of its policy resources, has failed in this command. */
-export function hasAnyFailed(setArn: string, others: Declared): boolean {
-  const ofPolicies = POLICY_KINDS.flatMap((kind) => others.others(scopes.policies(setArn, kind)));
-  return [...others.others(setArn, theSet(setArn).key), ...ofPolicies].some(({ stage }) => stage === "failed");
-}
-
 type Words = [summary: string, wayOn: string];
 
-const whatItDid = (edits: HandEdit[]): string => edits.map(({ says }) => says).join(", and ");
+const whatItDid = (edits: HandEdit[]): string => [...new Set(edits.map(({ says }) => says))].join(", and ");
 
 function wordsForCertain(edits: HandEdit[], owners: string[], label: string): Words {
   return [

@@ -67,7 +67,8 @@ export function handEdits(
     const evidence: Evidence = {
       ...record,
       expected: isResuming ? [] : record.expected,
-      ...{ kind, claims },
+      kind,
+      claims,
       held: action === "enforce" ? [] : wanted.filter((policy) => includes(kind, recorded, policy)),
       live: policies.map((policy) => entryOf(kind, policy)),
       known: values.map((policy) => entryOf(kind, policy)),
@@ -94,13 +95,16 @@ function gained(evidence: Evidence): HandEdit[] {
     stage === "announced" && declared.includes(unknownEntry(kind, logicalName(by)));
   const mayExplain = [...unresolved, ...claims.filter(isLate)];
   const owners = mayExplain.length > 0 ? mayExplain : claims.filter(({ key }) => key === ALL).filter(isToCome);
+  // It may be a secret of theirs.
+  const named = (key: string): string => (unresolved.length > 0 ? "a policy" : kind.describe(key));
   return live
     .filter((entry) => !accepted.has(entry))
     .map((entry) => parseEntry(entry).key)
     .filter((key) => !isLeaving(key))
     .map((key) => ({
-      says: kind.isSingle ? `had ${kind.describe(key)} added or changed` : `gained ${kind.describe(key)}`,
-      ...{ isOwned, owners },
+      says: kind.isSingle ? `had ${kind.describe(key)} added or changed` : `gained ${named(key)}`,
+      isOwned,
+      owners,
       standing: mayExplain.length > 0 ? "in doubt" : "certain",
     }));
 }
@@ -151,7 +155,9 @@ function lostUndeclared(evidence: Evidence): HandEdit[] {
   if (isOwned || declared.some(mayHaveRemoved)) return [];
   return seenAndGone(evidence).map((key) => ({
     says: `lost ${kind.describe(key)}`,
-    ...{ isOwned, owners: [], standing: "certain" },
+    isOwned,
+    owners: [],
+    standing: "certain",
   }));
 }
 

@@ -7,7 +7,8 @@ import { kindOf } from "../model/policy-kinds";
 import { coordinatorOf } from "../provisioning/coordinator";
 import { provision } from "../provisioning/run";
 import type { Provisioned } from "../provisioning/state";
-import type { AttachStep, DetachStep, PoliciesStep } from "./plan";
+import type { AttachStep, DetachStep } from "./edits";
+import type { PoliciesStep } from "./plan";
 
 export async function runPolicies(step: PoliciesStep, aws: Aws): Promise<Provisioned | undefined> {
   // If the set is gone, the next observation shows that.

@@ -89,7 +89,11 @@ export async function readCarried(aws: Aws, set: Coordinator): Promise<LivePolic
 }
 
 /** After an answer that left out the list or the policy, and so may hide one. */
-export async function readAgain(aws: Aws, set: Coordinator, kind: PolicyKind<unknown>): Promise<LivePolicies | undefined> {
+export async function readAgain(
+  aws: Aws,
+  set: Coordinator,
+  kind: PolicyKind<unknown>,
+): Promise<LivePolicies | undefined> {
   await aws.deadline.pause(LAG.rechecks[0]);
   return readPolicies(aws.cached(false), set, [kind]);
 }

@@ -58,11 +58,14 @@ function forSpreading(run: Run, fact: Fact): Excuses {
   const [set] = resourcesOn(run.program, owner).find(([, { kind }]) => kind === "ssoadmin:PermissionSet") ?? [];
   const isAdopted = (each: Run) =>
     set && /create|replace/.test(each.result.changes[set] ?? "") && first(each).facts.has(existenceOf(fact));
+  // A provisioning that has failed is left to a later run.
+  const unfinished = run.earlier.filter((each) => !each.result.ok && sent(each, /^Provision/));
   return {
-    pushedByProvisioning: hasProvisioning(run, owner),
-    // One that has failed leaves its provisioning to a later run.
-    targetedDelete:
-      onlyDeletes(run) || run.earlier.some((each) => onlyDeletes(each) && !each.result.ok && sent(each, /^Provision/)),
+    pushedByProvisioning: [run, ...unfinished].some((each) => hasProvisioning(each, owner)),
+    readDenied: run.calls.some(
+      ({ operation, error }) => /^(Get|List).*(Polic|Boundary)/.test(operation) && error === "AccessDeniedException",
+    ),
+    targetedDelete: [run, ...unfinished].some(onlyDeletes),
     droppedUnresolved: hasDroppedUnresolved(run, fact),
     // The record of the set's policies keeps what an earlier run was told.
     misledByAws: [...run.earlier, run].some(

@@ -1,0 +1,88 @@
+import type { Declared } from "../../reconcile/declarations";
+import type { Blocked, Planned, Wait } from "../../reconcile/plan";
+import { scopes, theSet } from "../model/declarations";
+import { kindOf, neededBy, POLICY_KINDS, type LivePolicies } from "../model/policy-kinds";
+import { entryOf, recordOf } from "../model/policy-record";
+import type { SetFacts } from "../model/set";
+import { assignmentsHint } from "../model/targeting";
+import type { ProvisioningStep } from "../provisioning/plan";
+import type { ProvisioningState } from "../provisioning/state";
+import { afterStep, type AttachStep } from "./edits";
+import type { Part, PoliciesGoal } from "./goal";
+import { stopOver } from "./hand-edit-stop";
+import { handEdits, type HandEdit } from "./hand-edits";
+
+/** A plan that is about to provision accounts which were stale before the command began. */
+export interface Provisioning {
+  goal: PoliciesGoal;
+  state: ProvisioningState;
+  set: SetFacts;
+  /** Before `edits`. */
+  policies: LivePolicies;
+  edits: Planned<unknown>[];
+  provision: Planned<ProvisioningStep>;
+}
+
+/**
+ * - `leaves`: it makes these edits, and leaves the provisioning to the owners, who either provision or stop.
+ * - `stop`: with `isUndoing` it makes its edits first. Two resources may each have a change by hand to undo.
+ */
+export type HeldBack = { leaves: Planned<AttachStep>[] } | { stop: Blocked | Wait; isUndoing: boolean };
+
+/**
+ * | The changes by hand that it would spread | The resource                       | It                |
+ * | ---------------------------------------- | ---------------------------------- | ----------------- |
+ * | None                                     |                                    | Goes on           |
+ * | Each has an owner that is yet to come    | Brings the accounts nothing new    | Leaves it to them |
+ * | Only pending ones                        |                                    | Goes on           |
+ * | Only ones in doubt                       | Cannot wait, and drops a reference | Goes on           |
+ * | Any other                                |                                    | Waits, or stops   |
+ */
+export function holdBack(
+  { goal, state, set, policies, edits, provision }: Provisioning,
+  others: Declared,
+): HeldBack | undefined {
+  const { setArn, manner, parts } = goal;
+  // A delete goes on, unless another resource has just stopped: `--continue-on-error` must not undo that stop.
+  if (manner === "strict" || (manner === "delete" && !hasAnyFailed(setArn, others))) return undefined;
+
+  // The set's other resources come after the set, and after its boundary or `Deny`.
+  const isSet = others.owner(theSet(setArn)) === "me";
+  const goesFirst = !isSet && parts.some(({ kind }) => kind.isSingle);
+  const mayCure = (isSet || goesFirst) && parts.some(dropsReference);
+  const among = (live: LivePolicies): HandEdit[] =>
+    handEdits(goal, live, others, goesFirst && !!state.owed).filter(
+      ({ standing }) => !mayCure || standing !== "in doubt",
+    );
+  const found = among(edits.reduce((live, { step }) => afterStep(live, step), policies));
+  const stop = stopOver(found, setArn, set.label, others, assignmentsHint(setArn, others));
+
+  const { seen = [], expected = [], isTargeted } = recordOf(setArn, others) ?? {};
+  const attaches = edits.filter((edit): edit is Planned<AttachStep> => (edit.step as AttachStep).op === "attach");
+  const restores = attaches.filter(
+    ({ step, satisfied }) =>
+      !satisfied && !goal.isCreate && [...seen, ...expected].includes(entryOf(kindOf(step.field), step.policy)),
+  );
+  // What an attachment finds attached was the set's own until now, or a killed run's.
+  const isOld = (edit: Planned<AttachStep>): boolean => restores.includes(edit) || (!!edit.satisfied && !isSet);
+  const hasNothingNew = goal.heal && state.owed !== "change" && attaches.filter(isOld).length === edits.length;
+  const isOnlyHealing = provision.step.op === "provision" && provision.step.need === "heal";
+
+  const owners = found.every((each) => each.owners[0]) && !isTargeted ? found.flatMap((each) => each.owners) : [];
+  // One that has not been reached may be waiting for this one to end, and is sure to see its edits.
+  const mayLeave = edits.length === 0 || owners.every(({ stage }) => stage === "announced");
+  if (owners.length > 0 && (isOnlyHealing || (stop && hasNothingNew && mayLeave)))
+    return { leaves: attaches.map((edit) => ({ ...edit, step: { ...edit.step, isRestoring: true } })) };
+  return stop && { stop, isUndoing: restores.length > 0 || among(policies).length > found.length };
+}
+
+/** It may be the one that an account lacks. */
+function dropsReference({ kind, wanted, recorded = [] }: Part): boolean {
+  return neededBy(kind, recorded).some((key) => !neededBy(kind, wanted).includes(key));
+}
+
+/** Whether the set, or one of its policy resources, has failed in this command. */
+function hasAnyFailed(setArn: string, others: Declared): boolean {
+  const ofPolicies = POLICY_KINDS.flatMap((kind) => others.others(scopes.policies(setArn, kind)));
+  return [...others.others(setArn, theSet(setArn).key), ...ofPolicies].some(({ stage }) => stage === "failed");
+}
