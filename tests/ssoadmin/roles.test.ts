@@ -75,6 +75,20 @@ describe.each(READINGS)("two resources on one set, under the %s readings", (_, r
       },
     );
 
+    test("it keeps its role if the resource that gains it has failed first", async () => {
+      const { stack, aws, after, holders, keptRole, opsId } = await arrange(parallel);
+      const denial = aws.faults.add({
+        operation: "CreateAccountAssignment",
+        kind: { type: "AccessDeniedException", message: "" },
+        times: Infinity,
+      });
+      const program = { set: after.set, to: after.to, from: after.from } as Program;
+      expect((await stack.up(program, { continueOnError: true })).ok).toBe(false);
+      denial.remove();
+      await stack.deploy(program);
+      expect([holders(), keptRole()]).toEqual([[opsId], true]);
+    });
+
     test("splitting one in two shows and makes no removal", async () => {
       const { stack, aws, clock, accounts, written, expectSettled, assigned, opsId } = await arrange(parallel);
       const both = {

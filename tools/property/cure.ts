@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { LAG } from "../../src/reconcile/time/lag";
 import { declare, type Declared, type SetBlueprint } from "./blueprint";
 import { CALM, type Case, type Turn } from "./cases";
 import type { Exemption } from "./exemptions";
@@ -12,6 +13,7 @@ import {
   parse,
   PRINCIPALS,
   valueOf,
+  without,
   type Fact,
   type Principal,
 } from "./facts";
@@ -25,6 +27,7 @@ import {
   isWhollyGreen,
   last,
   lateValuesOf,
+  losses,
   resourcesOn,
   sent,
   type Run,
@@ -49,13 +52,37 @@ export async function cure(play: Play, given: Case) {
     const mayUpdate = !errors && updates < 2;
     const excuses = {
       tagMakesStale: mayUpdate && given.isHarsh && sent(run, /^(Tag|Untag)/),
+      confirmsHealing:
+        mayUpdate &&
+        play.ownership.touched.size > 0 &&
+        run.earlier.some((each) => !each.result.ok && sent(each, /^Provision/)),
+      newAssignmentMayLag: mayUpdate && Object.keys(changes).every((name) => hasLostNewAssignment(play, name)),
     };
     play.judge.rule(
       "a cure converges",
       problem(`the next preview shows ${errors || JSON.stringify(changes)}`, excuses),
     );
+    if (excuses.newAssignmentMayLag) await play.scene.clock.sleep(LAG.newAssignment);
     await converge(play, turn);
   }
+}
+
+/** One run gave the resource's set an assignment and took another from the same account, and a later one took that too. */
+function hasLostNewAssignment({ runs }: Play, name: string) {
+  const { kind, owner } = runs.at(-1)!.program[name] ?? {};
+  const isInAccountOf = (fact: Fact) => (other: Fact) =>
+    isKind(other, "assigned") && parse(other).value[1] === parse(fact).value[1];
+  return (
+    kind === "ssoadmin:AccountAssignments" &&
+    runs.some((run) =>
+      without(last(run).facts, first(run).facts).some(
+        (fact) =>
+          fact.startsWith(`${owner} assigned`) &&
+          losses(run).some(isInAccountOf(fact)) &&
+          !last(runs.at(-1)!).facts.has(fact),
+      ),
+    )
+  );
 }
 
 function isSettled(run: Run | undefined) {
@@ -162,7 +189,7 @@ async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
       editSets(() => ({ maxRemovals: Math.max(...[...errors.matchAll(/`maxRemovals: (\d+)`/g)].map(([, n]) => +n!)) })),
     ],
     ["unreportedRollback", reportsUnseenRollback(run), {}],
-    ["unresolvedArguments", !ok && removesBesideUnresolved(run), editSets(withPlainArguments)],
+    ["unresolvedArguments", !ok && removesBesideUnresolved(run), { ...editSets(withPlainArguments), parallel: 8 }],
   ];
   for (const [stop, applies, wayOn] of waysOn) {
     if (runsLeft > 0 && judge.excuses({ [stop]: applies })) return converge(play, { ...turn, ...wayOn }, runsLeft - 1);

@@ -46,6 +46,8 @@ const LIMITS = {
   handedOver: "What a set or an `AccountAssignments` made for or left to another resource is accepted",
   sentByOverlapping: "A create accepts an assignment that another resource of the stack sends in the same run",
   taskOfAnotherName: "A task that was left running is not known to a resource with another name and no alias",
+  confirmsHealing: "A resource whose provisioning failed, and that left it to another, provisions once more",
+  newAssignmentMayLag: "An assignment that was made for another resource is not believed gone for five minutes",
   tagMakesStale: "AWS lists accounts as stale only a while after a tag changes, so one more update shows",
 };
 

@@ -23,7 +23,10 @@ export function planAssignments(goal: Goal, state: State, seen: Seen | undefined
   const setArn = args.permissionSetArn;
   if (!seen) return intent === "absent" ? [] : [missingSet(setArn)];
   const all = differenceOf(goal, state, seen, others);
-  const orphaned = new Set(intent === "absent" ? accountsWithoutSuccessor(setArn, accountsIn(all.remove), others) : []);
+  const assigned = new Set(accountsIn(all.add));
+  const emptied =
+    intent === "absent" ? accountsIn(all.remove) : accountsAtRisk(state, seen, all).filter((id) => !assigned.has(id));
+  const orphaned = new Set(accountsWithoutSuccessor(setArn, emptied, others));
   const difference = { ...all, remove: all.remove.filter(({ accountId }) => !orphaned.has(accountId)) };
   const { remove, disputed, refuse } = difference;
   // A delete comes after all that could keep a role.

@@ -36,10 +36,11 @@ export function accountsAtRisk(
 }
 
 /**
- * For a delete under `--continue-on-error`: those of the accounts whose role only an assignment would keep that has
- * failed, or that was skipped because the set failed.
+ * Those of the accounts whose role only an assignment would keep that has failed, or that was skipped because the set
+ * failed. A removal meets that if it was under way by then, or under `--continue-on-error`.
  */
 export function accountsWithoutSuccessor(setArn: string, accountIds: string[], others: Declared): string[] {
+  if (accountIds.length === 0) return [];
   const hasSetFailed = others.others(setArn, theSet(setArn).key).some(({ stage }) => stage === "failed");
   const [missed, held] = [new Set<string>(), new Set<string>()];
   for (const { value, stage } of others.others(scopes.assignments(setArn))) {

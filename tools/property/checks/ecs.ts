@@ -4,13 +4,14 @@ import { parse, SERVICES, valueOf, without, type Fact } from "../facts";
 import { problem } from "../judge";
 import type { Ownership } from "../ownership";
 import { first, isBrokenRevision, isWhollyGreen, last, resourcesOn, sent, type Run } from "../run";
+import { reportsDrift } from "../wording";
 
 const countOf = (service: string, facts: Iterable<Fact>) => Number(valueOf(facts, `${service} count`) ?? NaN);
 
 /** A service that differs from the program has been judged for that. */
 export function* tasksAreRunning(run: Run, ownership: Ownership) {
   if (!isWhollyGreen(run)) return;
-  const { declared, tasks } = run;
+  const { declared, result, tasks } = run;
   const differing = without(declared, last(run).facts).map((fact) => parse(fact).owner);
   for (const service of SERVICES) {
     const revision = valueOf(declared, `${service} revision`);
@@ -34,6 +35,9 @@ export function* tasksAreRunning(run: Run, ownership: Ownership) {
       !sent(run, /^(Create|Update)Service/) &&
       !countOf(service, declared);
     yield problem(`${service} runs [${tasks[service]}] instead of [${expected}]`, {
+      // Its owner has gone back to the revision in the `Rollout`'s state, and a lagging read shows that as drift.
+      misledByAws:
+        service === "api" && !result.changes.api && run.earlier.at(-1)?.result.ok === false && reportsDrift(result),
       failsOnlyWhenScaled: isLeftAlone && service === "web" && isBrokenRevision(`web revision ${revision}`),
     });
   }

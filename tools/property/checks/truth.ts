@@ -31,7 +31,7 @@ export function* undeclaredIsGone(run: Run, ownership: Ownership) {
       deletedUser:
         voids(run, fact).deletedUser &&
         resourcesOn(run.program, owner).some(([, { args }]) => args.maxRemovals !== undefined),
-      leftToDroppedAttachment: names(run.result, fact) && wasOnlyOffered(run, fact),
+      leftToDroppedAttachment: (names(run.result, fact) || run.unknown.length > 0) && wasOnlyOffered(run, fact),
       ...asDrift(run, ownership, fact),
     });
   }
