@@ -143,3 +143,28 @@ test("principals that were secret stay so until their removal has succeeded", as
   const { ok, warnings } = await up(emptied);
   expect([ok, warnings.includes("Developers")]).toEqual([true, false]);
 });
+
+test("a preview that waits for a boundary's return still shows the assignments that follow", async () => {
+  const { stack, center, accounts, group, base } = await start();
+  const boundary = declare.boundary({ managedPolicyArn: READ_ONLY });
+  const inAccounts = (...accountIds: string[]) =>
+    declare.assignments({ principals: [{ type: "GROUP", id: group }], accountIds });
+  await stack.deploy({ set: base.set!, boundary, access: inAccounts(accounts[0]) });
+  center.editSet("Team", { permissionsBoundary: undefined });
+  const { warnings } = await stack.preview(
+    { set: base.set!, boundary, access: inAccounts(accounts[0], accounts[1]) },
+    { refresh: true },
+  );
+  expect(warnings).toMatch(new RegExp(`If the run goes on, 1 assignment to add.*\\n.*${accounts[1]}`));
+});
+
+test("an account that this run has just assigned is provisioned, although the list of accounts lags", async () => {
+  const { stack, aws, center, accounts, group, up } = await start(harsh);
+  const first = { set: declare.set(), ignored: declare.assignment(group, accounts[1]) };
+  await stack.deploy(first);
+  stack.settings.ignoreAccountIds = [accounts[1]];
+  const policy = { ...declare.managed(READ_ONLY), dependsOn: ["added"] };
+  expect((await up({ ...first, added: declare.assignment(group, accounts[0]), policy })).ok).toBe(true);
+  expect(aws.callsTo("ProvisionPermissionSet").map(({ input }) => input.TargetId)).toEqual([accounts[0]]);
+  expect(center.role("Team", accounts[0])!.managedPolicyArns).toEqual([READ_ONLY]);
+});

@@ -94,6 +94,16 @@ describe("a change in the organization", () => {
     await expectSettled(inTeam({ maxRemovals: 3 }));
   });
 
+  test("that is withheld does not make `exclusive` revoke an account that has joined and has the set", async () => {
+    const { stack, center, organization, group, east, four, inTeam, moveOut, assigned } = await start();
+    await stack.deploy(inTeam({ exclusive: true }));
+    moveOut(...four.slice(1));
+    const joined = organization.addAccount({ parentId: east });
+    center.assign("Team", joined, group);
+    expect((await stack.up(inTeam({ exclusive: true }), { refresh: true })).errors).toContain("`maxRemovals: 3`");
+    expect(assigned()).toEqual([...four, joined]);
+  });
+
   test("goes ahead if it takes half, only one, or closed accounts", async () => {
     const { stack, organization, four, inTeam, moveOut, assigned } = await start();
     await stack.deploy(inTeam());

@@ -79,7 +79,7 @@ function hasLostNewAssignment({ runs }: Play, name: string) {
         (fact) =>
           fact.startsWith(`${owner} assigned`) &&
           losses(run).some(isInAccountOf(fact)) &&
-          !last(runs.at(-1)!).facts.has(fact),
+          (!last(runs.at(-1)!).facts.has(fact) || isVoid(runs.at(-1)!, fact)),
       ),
     )
   );
@@ -179,7 +179,8 @@ async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
       // It goes by state, which may hold assignments that went without its knowing.
       errors.includes("raise `maxRemovals`") &&
         (exceedsMaxRemovals(run) ||
-          (!turn.refresh && ownership.hasLostAssignment(facts)) ||
+          ownership.hasLostAssignment(facts) ||
+          judge.used.has("strayAssignment") ||
           hasUnconfirmedRemoval(run)),
       editSets(() => ({ maxRemovals: undefined })),
     ],

@@ -80,7 +80,7 @@ function removals(
   const { permissionSetArn: setArn, exclusive, maxRemovals = Infinity } = goal.args;
   const { targets, skipped } = seen;
   const unlisted = new AssignmentSet(seen.mayLag ? [] : seen.drift?.unlisted);
-  const isUndeclared = (each: Assignment): boolean => !targets.declared.has(each);
+  const isUndeclared = (each: Assignment): boolean => !targets.declared.has(each) && !targets.withheld?.gains.has(each);
   const isAnothers = (each: Assignment): boolean => others.owner(theAssignment(setArn, each)) === "other";
   const isStray = (each: Assignment): boolean => isUndeclared(each) && !isAnothers(each) && !unlisted.has(each);
 

@@ -45,6 +45,13 @@ export function accessHeading(labels: Labels, add: Assignment[], remove: Assignm
   return { kind: remove.length > 0 || grantsAdmin ? "warning" : "info", summary };
 }
 
+/** For changes that wait for another resource, which a preview cannot see to its end. */
+export function heldUp(labels: Labels, add: Assignment[], remove: Assignment[], isAdmin?: boolean): Note {
+  const { kind, summary } = accessHeading(labels, add, remove, isAdmin);
+  const lists = accessList(labels, "+", add) + accessList(labels, "-", remove);
+  return { kind, summary: `If the run goes on, ${summary}${lists}` };
+}
+
 export function roleNotes(labels: Labels, { lost, unchecked }: Roles): Note[] {
   const harm = "A new role gets another ARN, so EKS access entries and KMS key policies that name this one break.";
   const note = (accountIds: string[], condition: string): Note[] => {

@@ -112,8 +112,12 @@ function access(
   const forOthers = kept.flatMap(({ by, isForOther }) => (isForOther ? by : []));
   const unlimited = withoutLimit(setArn, others) ?? stopOverNewRoles(setArn, seen, others);
   if (unlimited && add.length + forOthers.length > 0) {
-    const free = remove.filter((each) => !keepers.has(keyOf(each)) && !postponed.has(each));
-    return planOf(steps(words.accessHeading(labels, [], free), free.map(unassign)), unlimited);
+    const [waits, free] = split(remove, (each) => keepers.has(keyOf(each)) || postponed.has(each));
+    return planOf(
+      steps(words.accessHeading(labels, [], free), free.map(unassign)),
+      words.heldUp(labels, [...forOthers, ...add], waits, seen.isAdmin),
+      unlimited,
+    );
   }
   // A refresh missed these, and they are back.
   const owned = new OwnedAssignments(state);

@@ -52,8 +52,8 @@ export interface Targets {
   stranded?: Assignment[];
   /** See `AssignmentsState.dropped`. */
   dropped?: Assignment[];
-  /** Losses that the organization causes, in too many of the `total` open accounts to go ahead unasked. */
-  withheld?: { losses: AssignmentSet; total: number };
+  /** Losses that the organization causes, in too many of the `total` open accounts to go ahead unasked. Its `gains` wait too. */
+  withheld?: { losses: AssignmentSet; gains: AssignmentSet; total: number };
 }
 
 /** How messages name the parts of a set's assignments. */

@@ -131,13 +131,13 @@ function lostDeclared({ kind, live, held, claims, seen, expected, isToCome }: Ev
   ];
 }
 
-/** Which limit such a resource declares is not known. It is missing if one that was seen is, or if none is left for it. */
+/** Which limit such a resource declares is not known. It is missing if one in the record is, or if none is left for it. */
 function lostUnresolved(evidence: Evidence): HandEdit[] {
-  const { kind, live, known, expected, unresolved: owners } = evidence;
+  const { kind, live, known, declared, seen, expected, unresolved: owners } = evidence;
   if (owners.length === 0 || !(kind === customer || (kind.isSingle && live.length === 0))) return [];
   const hadOne = owners.filter(({ by }) => expected.includes(unknownEntry(kind, logicalName(by))));
   const isShort = live.filter((entry) => !known.includes(entry)).length < hadOne.length;
-  const standing = isShort || seenAndGone(evidence).length > 0 ? "in doubt" : "pending";
+  const standing = isShort || goneOf([...seen, ...declared], evidence).length > 0 ? "in doubt" : "pending";
   return [
     {
       says: `lost ${kind.isSingle ? kind.describe("") : "a customer managed policy"}`,
@@ -149,11 +149,12 @@ function lostUnresolved(evidence: Evidence): HandEdit[] {
 }
 
 function lostUndeclared(evidence: Evidence): HandEdit[] {
-  const { kind, declared, isOwned } = evidence;
+  const { kind, declared, seen, isOwned } = evidence;
   const mayHaveRemoved = (entry: string): boolean =>
     entry.startsWith(unknownEntry(kind)) || entry === droppedEntry(kind);
   if (isOwned || declared.some(mayHaveRemoved)) return [];
-  return seenAndGone(evidence).map((key) => ({
+  const undeclared = seen.filter((entry) => !declared.includes(entry));
+  return goneOf(undeclared, evidence).map((key) => ({
     says: `lost ${kind.describe(key)}`,
     isOwned,
     owners: [],
@@ -161,10 +162,10 @@ function lostUndeclared(evidence: Evidence): HandEdit[] {
   }));
 }
 
-/** The keys of the limits that all accounts had, that the set lacks, and that no resource is known to have declared. */
-function seenAndGone({ kind, live, known, declared, seen, isLeaving }: Evidence): string[] {
-  return seen
-    .filter((entry) => ![live, known, declared].some((list) => list.includes(entry)))
+/** The keys of the limits among the entries that the set lacks, and that no resource is known to declare or to remove. */
+function goneOf(entries: string[], { kind, live, known, isLeaving }: Evidence): string[] {
+  return entries
+    .filter((entry) => !live.includes(entry) && !known.includes(entry))
     .map(parseEntry)
     .filter((each) => each.kind === kind && each.effect === "limit" && !isLeaving(each.key))
     .map(({ key }) => key);

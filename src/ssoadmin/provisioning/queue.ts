@@ -133,7 +133,9 @@ export class ProvisioningQueue {
       }
     }
     // A request for all accounts may stop at the first bad one, and its one reason may hide others.
-    const targets = scope === "all" ? accountIds : await this.#accounts(aws, "stale");
+    const listed = scope === "all" ? accountIds : await this.#accounts(aws, "stale");
+    // The list may lag behind this command's own assignments.
+    const targets = scope === "all" ? [...new Set([...listed, ...this.writes.assignedAccounts])] : listed;
     return { scope, ...(await this.#accountByAccount(aws, ignored, targets)) };
   }
 

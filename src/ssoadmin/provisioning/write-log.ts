@@ -51,6 +51,11 @@ export class WriteLog {
     return this.#edits + this.#removals;
   }
 
+  /** The accounts in which this command has made an assignment, or is making one. */
+  get assignedAccounts(): string[] {
+    return [...this.#assigned.values()].flatMap(({ accountIds }) => [...accountIds]);
+  }
+
   /** Those that this command has made or is making there; `undefined` if there is none, and none has failed. */
   assignedIn(accountId: string): Assignment[] | undefined {
     const sent = [...this.#assigned.values()].filter(({ accountIds }) => accountIds.has(accountId));

@@ -76,6 +76,9 @@ export class Scheduler {
     Object.assign(failed, { state: "FAILED", reason: `ECS deployment ${cause}: ${what}.` });
     if (cause !== "user") this.event(`(deployment ${failed.id}) deployment failed: ${what}.`);
 
+    // A rollback that fails is not rolled back.
+    if (failed.undoes?.status === "ROLLBACK_IN_PROGRESS") return void (failed.undoes.status = "ROLLBACK_FAILED");
+
     const record = failed.record ?? ({} as NonNullable<Deployment["record"]>);
     if (cause === "alarm") record.triggeredAlarmNames = service.settings.deploymentConfiguration.alarms.alarmNames;
     const good = service.lastCompleted;

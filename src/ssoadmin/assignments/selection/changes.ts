@@ -67,10 +67,11 @@ export async function vetChanges(
   const open = new Set(accountsIn(await inOpenAccounts(aws, owned.all)));
   if (taken <= open.size / 2) return changes;
   // New accounts wait too, even the program's: with them, the same loss could come to less than half.
-  for (const each of [...joined, ...gains.filter(({ accountId }) => !open.has(accountId))]) declared.delete(each);
+  const held = new AssignmentSet([...joined, ...gains.filter(({ accountId }) => !open.has(accountId))]);
+  for (const each of held.all) declared.delete(each);
   // A replacement stops before it begins, so that the old object keeps them.
   if (!goal.predecessor) for (const each of lost) declared.add(each);
-  return { ...changes, withheld: { losses: new AssignmentSet(lost), total: open.size } };
+  return { ...changes, withheld: { losses: new AssignmentSet(lost), gains: held, total: open.size } };
 }
 
 export function asksOrganization({ text, outer = {} }: Grant): boolean {
