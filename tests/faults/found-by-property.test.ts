@@ -1,5 +1,5 @@
 /* Failures that the property test found, each shrunk to the steps that matter. */
-import type { Program } from "../../tools/model/program";
+import { ForeignOutput, type Program } from "../../tools/model/program";
 import { declare, furnishedWorlds, READ_ONLY, READINGS } from "../ssoadmin/fixture";
 
 const startFurnished = furnishedWorlds();
@@ -163,7 +163,9 @@ test("an account that this run has just assigned is provisioned, although the li
   const first = { set: declare.set(), ignored: declare.assignment(group, accounts[1]) };
   await stack.deploy(first);
   stack.settings.ignoreAccountIds = [accounts[1]];
-  const policy = { ...declare.managed(READ_ONLY), dependsOn: ["added"] };
+  aws.latencyMs = 30;
+  // It lands after the assignment has begun.
+  const policy = declare.managed("", { managedPolicyArn: new ForeignOutput(READ_ONLY, 300) });
   expect((await up({ ...first, added: declare.assignment(group, accounts[0]), policy })).ok).toBe(true);
   expect(aws.callsTo("ProvisionPermissionSet").map(({ input }) => input.TargetId)).toEqual([accounts[0]]);
   expect(center.role("Team", accounts[0])!.managedPolicyArns).toEqual([READ_ONLY]);
