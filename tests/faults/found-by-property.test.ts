@@ -170,3 +170,19 @@ test("an account that this run has just assigned is provisioned, although the li
   expect(aws.callsTo("ProvisionPermissionSet").map(({ input }) => input.TargetId)).toEqual([accounts[0]]);
   expect(center.role("Team", accounts[0])!.managedPolicyArns).toEqual([READ_ONLY]);
 });
+
+test("an attachment that is withheld because a boundary has failed provisions nothing", async () => {
+  const { stack, aws, access } = await start();
+  await stack.deploy({ set: declare.set(), access });
+  aws.clearCalls();
+  aws.faults.add({
+    operation: "PutPermissionsBoundaryToPermissionSet",
+    kind: { type: "ValidationException", message: "No" },
+  });
+  const boundary = declare.boundary({ managedPolicyArn: READ_ONLY });
+  const { errors } = await stack.up(
+    { set: declare.set(), access, boundary, it: declare.customer("guard") },
+    { continueOnError: true },
+  );
+  expect([errors.includes("nothing more is granted"), aws.callsTo("ProvisionPermissionSet")]).toEqual([true, []]);
+});

@@ -165,7 +165,7 @@ async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
     [
       "changedByHand",
       errors.includes("`Provisioning`") &&
-        (ownership.touched.size > 0 || play.runs.some(({ target, turn }) => target || turn.adoptExisting)) &&
+        (ownership.touched.size > 0 || play.runs.some(mayMisleadRecord)) &&
         SETS.some((key) => !blueprint[key].isProvisioned),
       editSets(() => ({ isProvisioned: true })),
     ],
@@ -186,7 +186,7 @@ async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
     ],
     [
       "massRevocation",
-      asksForMaxRemovals(run.result) && haveAccountsMoved(run),
+      asksForMaxRemovals(run.result) && (haveAccountsMoved(run) || run.earlier.some(wasDeniedOldOus)),
       editSets(() => ({ maxRemovals: Math.max(...[...errors.matchAll(/`maxRemovals: (\d+)`/g)].map(([, n]) => +n!)) })),
     ],
     ["unreportedRollback", reportsUnseenRollback(run), {}],
@@ -208,6 +208,17 @@ function takesBackFromAttachments({ earlier, program }: Run) {
       ([name, { facts }]) => name.includes("/") && !(name in program) && facts.some((fact) => ofSets.includes(fact)),
     );
 }
+
+/** The set's record can miss what such a run did, or take a delete that it never reached for done. */
+const mayMisleadRecord = (run: Run) =>
+  run.target ||
+  run.turn.adoptExisting ||
+  (run.result.killed &&
+    sent(run, /^Provision/) &&
+    Object.values(run.preview?.changes ?? {}).some((step) => /delete|replace/.test(step)));
+
+const wasDeniedOldOus = ({ calls }: Run) =>
+  calls.some(({ service, error }) => service === "organizations" && error === "AccessDeniedException");
 
 const withPlainArguments = ({ secret }: SetBlueprint) => ({
   late: undefined,

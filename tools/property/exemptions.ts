@@ -10,6 +10,7 @@ const LIMITS = {
   leftByFailedDelete: "Without a refresh, a run only names what a failed delete removed",
   leftByTargetedDelete: "Without a refresh, a run only names what a targeted delete removed",
   comparisonFailed: "A read failed, so a run without a refresh warns, but cannot name the drift",
+  scalingUnknown: "A count is not lowered if the look-up of its autoscaler fails",
   misledByAws: "AWS gave a stale or empty answer about something that was edited by hand",
   unlistedStaleRole: "A killed run's provisioning failed, and AWS does not list the account as stale",
   deletedUser: "A user who has left the directory has no access",
@@ -58,10 +59,10 @@ const STOPS = {
   adoptionCannotReplace: "An adoption cannot change a launch type, so the run asks for the live one",
   unreportedRollback: "No run saw a deployment's rollback, so a `Rollout` reports it before it deploys again",
   tooManyRemovals: "More would go than `maxRemovals` allows",
-  massRevocation: "Accounts have moved between OUs, and most of a resource's would go, so it asks for `maxRemovals`",
+  massRevocation:
+    "Accounts have moved between OUs, or may have, and most of a resource's would go, so it asks for `maxRemovals`",
   unresolvedArguments: "A removal stops while a resource on the same set has unresolved arguments",
-  changedByHand:
-    "A set was changed by hand, under `--target` or by an adoption's deletes, and not provisioned, so the run offers `Provisioning`",
+  changedByHand: "A stale set has a change that its record lacks, so the run offers `Provisioning`",
   brokenStrayReference: "A broken reference that the set does not know as the stack's needs its policy created",
   brokenReferenceInDelete: "In a destroy, or if it was late, a broken reference can fail another delete before its own",
   strayAssignment:

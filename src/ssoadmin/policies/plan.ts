@@ -43,6 +43,10 @@ export function planPolicies<Own = never>(
     ...(settings && !attempt ? [settings] : []),
     ...inSafeOrder(entries.filter((entry) => "step" in entry)),
   ];
+  const remarks = entries.filter((entry) => "kind" in entry);
+  // A create whose policy is withheld has nothing to bring the accounts.
+  if (goal.isCreate && edits.length === 0 && !state.owed && remarks.some(({ kind }) => kind === "blocked"))
+    return remarks;
   const { provision, heading, detach, rest } = planProvisioning(goal, state, seen, others, edits.length > 0);
 
   const policies = seen.carried && { ...seen.carried, ...seen.live };
@@ -58,7 +62,7 @@ export function planPolicies<Own = never>(
   const last = provision && (change || heading) ? { ...provision, shows: "" } : provision;
   return planOf<PoliciesStep | Own>(
     seen.checks,
-    entries.filter((entry) => "kind" in entry),
+    remarks,
     provision && heading,
     steps<PoliciesStep | Own>(change, edits, last),
     undeclared(goal, seen, others),

@@ -41,6 +41,7 @@ export function* secretsStaySecret(run: Run) {
         yield problem(`${urn} printed "${value}"`, {
           // A refresh has only state to go by.
           unstoredByKill: (!isStillSecret || run.turn.refresh) && run.earlier.some(({ result }) => result.killed),
+          misledByAws: !isStillSecret && run.troubles.includes("stale"),
           secretNeverStored: !isStillSecret && run.result.changes[urn] === "create",
         });
       }

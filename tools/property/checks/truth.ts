@@ -69,6 +69,10 @@ function asDrift(run: Run, ownership: Ownership, fact: Fact): Excuses {
   return {
     [cause]: !turn.refresh && isNamed,
     misledByAws: wasMisled(run, ownership, parse(fact).owner),
+    scalingUnknown:
+      isKind(fact, "count") &&
+      isNamed &&
+      calls.some(({ operation, error }) => operation === "DescribeScalableTargets" && error),
     comparisonFailed: !turn.refresh && hasFailedRead && result.notices.length > 0,
   };
 }
