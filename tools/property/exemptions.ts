@@ -15,7 +15,7 @@ const LIMITS = {
   unlistedStaleRole: "A killed run's provisioning failed, and AWS does not list the account as stale",
   deletedUser: "A user who has left the directory has no access",
   skippedAccount: "A closed or ignored account is left out",
-  adoptionKeepsCount: "An adoption does not lower a service's count",
+  adoptionKeepsCount: "An adoption or a replacement does not lower a service's count",
   failsOnlyWhenScaled: "A revision that was deployed to no task fails when someone adds tasks",
   rolledBackByEcs: "ECS takes a failing revision away",
   announcedReplacement: "A replacement that the preview announced takes the service away for a while",

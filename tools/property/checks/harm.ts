@@ -50,9 +50,10 @@ export function* nothingIsTakenUnasked(run: Run, ownership: Ownership) {
 
 /** The set's own argument had it, and has left it to other resources since the last green run. */
 function wasArgument({ earlier, program }: Run, fact: Fact) {
-  const hasIt = (declarations: Run["program"] = {}) =>
+  const hasIt = (declarations: Run["program"]) =>
     Object.values(declarations).some(({ kind, facts }) => kind === "ssoadmin:PermissionSet" && facts.includes(fact));
-  return hasIt(earlier.findLast(isWhollyGreen)?.program) && !hasIt(program);
+  const since = earlier.slice(Math.max(0, earlier.findLastIndex(isWhollyGreen)));
+  return since.some((run) => hasIt(run.program)) && !hasIt(program);
 }
 
 function isResending({ program, calls }: Run, name: string, fact: Fact) {

@@ -92,6 +92,6 @@ export function isAboveAdoptedCount(run: Run) {
   const count = (facts: Iterable<Fact>) => Number(valueOf(facts, "web count"));
   const hasAdopted = (each: Run) =>
     first(each).facts.has("web exists") &&
-    Object.entries(each.result.changes).some(([name, step]) => name.startsWith("web") && step === "create");
+    Object.entries(each.result.changes).some(([name, step]) => name.startsWith("web") && /create|replace/.test(step));
   return count(last(run).facts) > count(run.declared) && [...run.earlier, run].some(hasAdopted);
 }
