@@ -130,14 +130,15 @@ function registrationRank({ kind, args }: Peer): number {
 
 /**
  * The policies that a member refers to, as the history spells them: the path and the name, after a `*` if they are in a
- * list. Where the program has only an output, there is also the member's own name after a `?`.
+ * list. Where the program has only an output, there is also the member's own name after a `?`, or a list's after `?*`.
  */
 function referencesOf({ peer: { kind, name, args }, given }: Member): string[] {
   const isList = kind === "ssoadmin:CustomerManagedPolicyAttachmentsExclusive";
   if (!isList && !/:(CustomerManagedPolicy|PermissionsBoundary)Attachment$/.test(kind)) return [];
   const spell = (reference: unknown): string => {
     const { name: policy, path = "/" } = isPlain(reference) ? reference : { name: undefined };
-    return typeof policy === "string" && typeof path === "string" ? `${isList ? "*" : ""}${path}${policy}` : `?${name}`;
+    const mark = isList ? "*" : "";
+    return typeof policy === "string" && typeof path === "string" ? `${mark}${path}${policy}` : `?${mark}${name}`;
   };
   const found = [given, args ?? {}].flatMap(({ permissionsBoundary, customerManagedPolicyReferences, ...rest }) => {
     const holder = permissionsBoundary ?? rest;

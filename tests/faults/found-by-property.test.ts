@@ -186,3 +186,12 @@ test("an attachment that is withheld because a boundary has failed provisions no
   );
   expect([errors.includes("nothing more is granted"), aws.callsTo("ProvisionPermissionSet")]).toEqual([true, []]);
 });
+
+test("no verdict is left to the delete of a list whose references were outputs", async () => {
+  const { stack, center, access, up } = await start();
+  const list = declare.customerExclusive();
+  list.args.customerManagedPolicyReferences = [{ name: new ForeignOutput("guard", 1000) }];
+  await stack.deploy({ set: declare.set(), access, list });
+  center.editSet("Team", { customerManagedPolicyReferences: ["guard", "late"].map((name) => ({ name, path: "/" })) });
+  expect((await up({ set: declare.set(), access })).errors).toContain("policy/late");
+});

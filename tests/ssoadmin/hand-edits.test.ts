@@ -483,6 +483,17 @@ test("with `heal: false`, dropping a `Provisioning` that has failed pushes nothi
   expect(roles()[0]!.managedPolicyArns).toEqual([]);
 });
 
+test("a set that leaves its references to a late attachment does not push one that was added by hand", async () => {
+  const { stack, base, byHand, roles, before } = await deployed({
+    set: declare.set({ customerManagedPolicyReferences: [guard] }),
+  });
+  await byHand({ customerManagedPolicyReferences: [guard, { name: "audit", path: "/" }] });
+  const it = declare.customer("guard");
+  it.args.customerManagedPolicyReference = { name: new ForeignOutput("guard", 1000) };
+  expect((await stack.up({ ...base, it })).ok).toBe(false);
+  expect(roles()).toMatchObject(before);
+});
+
 test("a set that leaves healing to an attachment, and has a tag to write, needs no second update", async () => {
   const { stack, program, byHand, expectSettled } = await deployed({ it: declare.inline(deny) });
   await byHand({ inlinePolicy: allow("*") });

@@ -231,7 +231,10 @@ function reportsUnseenRollback(run: Run) {
   const [deployment] = /^api.*\n.*\b(ecs-svc\/\d+)/m.exec(run.result.errors)?.slice(1) ?? [];
   const hasDeployed = run.calls.some(({ input }) => input.service === "api" && input.taskDefinition);
   if (!deployment || wanted === running || hasDeployed) return false;
-  return !run.earlier.some(({ result }) => !result.killed && result.errors.includes(deployment));
+  const [name] = resourcesOn(run.program, "api")[0]!;
+  return !run.earlier.some(
+    ({ program, result }) => name in program && !result.killed && result.errors.includes(deployment),
+  );
 }
 
 /** A removal that was made in a run that failed counts again, until a run has seen it through. */

@@ -33,11 +33,14 @@ export function mayGrow(history: ReferenceHistory = {}): boolean {
 /** The value of each says whether it was in a list, or for one that is unresolved, its resource's logical name. */
 export function formerReferences(setArn: string, history: ReferenceHistory = {}): Declaration[] {
   const scope = scopes.formerReferences(setArn);
-  return Object.entries(history)
-    .filter(([, runs]) => runs > 0)
-    .map(([id]) =>
-      id.startsWith("?")
-        ? { scope, key: UNRESOLVED, value: id.slice(1) }
-        : { scope, key: id.replace(/^\*/, ""), value: id.startsWith("*") },
-    );
+  return (
+    Object.entries(history)
+      // The delete of a list detaches nothing, so no verdict may be left to one that has gone.
+      .filter(([id, runs]) => runs > 0 && !id.startsWith("?*"))
+      .map(([id]) =>
+        id.startsWith("?")
+          ? { scope, key: UNRESOLVED, value: id.slice(1) }
+          : { scope, key: id.replace(/^\*/, ""), value: id.startsWith("*") },
+      )
+  );
 }

@@ -1,7 +1,7 @@
 import type { Declared } from "../../reconcile/declarations";
 import type { Blocked, Planned, Wait } from "../../reconcile/plan";
 import { scopes, theSet } from "../model/declarations";
-import { kindOf, neededBy, POLICY_KINDS, type LivePolicies } from "../model/policy-kinds";
+import { includes, kindOf, neededBy, POLICY_KINDS, type LivePolicies } from "../model/policy-kinds";
 import { entryOf, recordOf } from "../model/policy-record";
 import type { SetFacts } from "../model/set";
 import { assignmentsHint } from "../model/targeting";
@@ -49,7 +49,7 @@ export function holdBack(
   // The set's other resources come after the set, and after its boundary or `Deny`.
   const isSet = others.owner(theSet(setArn)) === "me";
   const goesFirst = !isSet && parts.some(({ kind }) => kind.isSingle);
-  const mayCure = (isSet || goesFirst) && parts.some(dropsReference);
+  const mayCure = (isSet || goesFirst) && parts.some((part) => dropsReference(setArn, part, others));
   const among = (live: LivePolicies): HandEdit[] =>
     handEdits(goal, live, others, goesFirst && !!state.owed).filter(
       ({ standing }) => !mayCure || standing !== "in doubt",
@@ -77,8 +77,11 @@ export function holdBack(
 }
 
 /** It may be the one that an account lacks. */
-function dropsReference({ kind, wanted, recorded = [] }: Part): boolean {
-  return neededBy(kind, recorded).some((key) => !neededBy(kind, wanted).includes(key));
+function dropsReference(setArn: string, { kind, wanted, recorded = [] }: Part, others: Declared): boolean {
+  const mayStay = (policy: unknown): boolean =>
+    ["other", "unknown"].includes(others.owner({ scope: scopes.policies(setArn, kind), key: kind.keyOf(policy) }));
+  const going = recorded.filter((policy) => !includes(kind, wanted, policy) && !mayStay(policy));
+  return neededBy(kind, going).length > 0;
 }
 
 /** Whether the set, or one of its policy resources, has failed in this command. */
