@@ -484,12 +484,13 @@ test("with `heal: false`, dropping a `Provisioning` that has failed pushes nothi
 });
 
 test("a set that leaves its references to a late attachment does not push one that was added by hand", async () => {
+  const reference = { name: new ForeignOutput("guard", 1000) };
   const { stack, base, byHand, roles, before } = await deployed({
-    set: declare.set({ customerManagedPolicyReferences: [guard] }),
+    set: declare.set({ customerManagedPolicyReferences: [reference] }),
   });
   await byHand({ customerManagedPolicyReferences: [guard, { name: "audit", path: "/" }] });
   const it = declare.customer("guard");
-  it.args.customerManagedPolicyReference = { name: new ForeignOutput("guard", 1000) };
+  it.args.customerManagedPolicyReference = reference;
   expect((await stack.up({ ...base, it })).ok).toBe(false);
   expect(roles()).toMatchObject(before);
 });

@@ -158,7 +158,9 @@ async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
   const waysOn: [Exemption, applies: unknown, Partial<Turn>][] = [
     [
       "needsAdoption",
-      (needsAdoption || takesBackFromAttachments(run)) && !turn.adoptExisting && errors.includes("adoptExisting"),
+      (needsAdoption || takesBackFromAttachments(run) || hasAliasInState(run)) &&
+        !turn.adoptExisting &&
+        errors.includes("adoptExisting"),
       { adoptExisting: true },
     ],
     ["needsRefresh", !turn.refresh && (errors + warnings).includes("--refresh"), { refresh: true }],
@@ -195,6 +197,17 @@ async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
   for (const [stop, applies, wayOn] of waysOn) {
     if (runsLeft > 0 && judge.excuses({ [stop]: applies })) return converge(play, { ...turn, ...wayOn }, runsLeft - 1);
   }
+  // The program's history has a dropped reference for three runs.
+  const isForgotten = (fact: Fact) => !play.runs.slice(-4).some(({ declared }) => declared.has(fact));
+  const broken = [...facts].filter(isBrokenReference);
+  if (
+    runsLeft > 0 &&
+    errors.includes(`policy/${BROKEN.policy}`) &&
+    judge.excuses({ brokenStrayReference: broken.some(isForgotten) })
+  ) {
+    scene.repair();
+    return converge(play, turn, runsLeft - 1);
+  }
   if (!ok) judge.rule("a cure converges", problem(errors.split("\n").slice(0, 2).join(" ")));
 }
 
@@ -219,6 +232,12 @@ const mayMisleadRecord = (run: Run) =>
 
 const wasDeniedOldOus = ({ calls }: Run) =>
   calls.some(({ service, error }) => service === "organizations" && error === "AccessDeniedException");
+
+/** An alias does nothing once state has a resource under each of the two names. */
+function hasAliasInState({ program, preview, earlier, result }: Run) {
+  const { changes } = preview ?? earlier.findLast((run) => run.preview)?.preview ?? result;
+  return Object.values(program).some(({ aliases = [] }) => aliases.some((name) => changes[name] === "delete"));
+}
 
 const withPlainArguments = ({ secret }: SetBlueprint) => ({
   late: undefined,
