@@ -186,12 +186,16 @@ describe.each(READINGS)("under the %s readings", (_, readings) => {
       ecs.updateByHand("web", { forceNewDeployment: true });
       await clock.sleep(ms);
       for (const refresh of [false, true]) {
-        expect((await stack.up(rotated("2"), { refresh })).errors).toContain("rolled back");
+        // The rollback goes to the same revision, so it may have failed too by then.
+        const { errors } = await stack.up(rotated("2"), { refresh });
+        if (!refresh && ms === 0) expect(errors).toContain("rolled back");
+        expect(errors).toMatch(/of web:1 failed[^]*circuit breaker[^]*invalid parameters/);
         await clock.sleep(120_000);
       }
       ecs.changeTaskDefinition(v1, { tasks: "healthy" });
+      const failed = ecs.deploymentCount("web");
       await stack.deploy(rotated("2"));
-      expect([ecs.deploymentCount("web"), (await stack.preview(rotated("2"))).changes]).toEqual([4, {}]);
+      expect([ecs.deploymentCount("web"), (await stack.preview(rotated("2"))).changes]).toEqual([failed + 1, {}]);
     });
   });
 
