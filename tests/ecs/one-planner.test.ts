@@ -194,6 +194,9 @@ describe.each(READINGS)("under the %s readings", (_, readings) => {
       }
       ecs.changeTaskDefinition(v1, { tasks: "healthy" });
       const failed = ecs.deploymentCount("web");
+      // A rollback with a deployment of its own may have failed unseen, which one run reports before any deploys again.
+      const { ok, errors } = await stack.up(rotated("2"));
+      if (!ok) expect(errors).toContain(`Deployment ${ecs.service("web").deployments[0].id} of web:1 failed.`);
       await stack.deploy(rotated("2"));
       expect([ecs.deploymentCount("web"), (await stack.preview(rotated("2"))).changes]).toEqual([failed + 1, {}]);
     });
