@@ -99,7 +99,7 @@ export class Lifecycle<T extends Types, W extends World> {
 
   /** Shows the plan of an update without running it. */
   async preview(): Promise<Previewed<T["args"]>> {
-    await this.observe();
+    await this.observeUntil(() => this.context.occasion === "preview" || !this.reading.mayBeStale);
     const hasChanges = this.showPlan();
     const { args, prior = args, changed, resumed } = this.goal;
     const { args: found, drift = [] } = this.reading;
@@ -172,7 +172,7 @@ export class Lifecycle<T extends Types, W extends World> {
   }
 
   async update(): Promise<Stored<T["args"], T["state"]>> {
-    await this.catchUp();
+    await this.catchUp(() => !this.reading.mayBeStale);
     return this.apply();
   }
 
@@ -287,8 +287,8 @@ export class Lifecycle<T extends Types, W extends World> {
   }
 
   /** Some declarations rest on what was just learned, such as a new object's ID or a name that has turned up. */
-  private async catchUp(): Promise<void> {
-    await this.observe();
+  private async catchUp(expected = (): boolean => true): Promise<void> {
+    await this.observeUntil(expected);
     this.record({ kind: "saw", seen: this.seen });
     if (this.goal.intent === "present") await this.declare();
   }

@@ -124,6 +124,8 @@ export interface Reading<Args> {
   outputs: Record<string, unknown>;
   /** Changes by hand that `args` cannot express. */
   drift?: string[];
+  /** A read from before a write of this very run would show the same, so it is believed only if it stands. */
+  mayBeStale?: boolean;
   /** The object is of this resource's own making, as its create marker shows, so a create may resume it. */
   isOwn?: boolean;
   /** Work may be left: a refresh keeps the resource even if its object is gone, and `up` writes these arguments again. */

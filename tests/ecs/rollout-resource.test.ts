@@ -28,6 +28,16 @@ async function start(readings = {}, settings: object = {}) {
 }
 
 describe.each(READINGS)("under the %s readings", (_, readings) => {
+  test.each([0, 1])("waits for a revert that read number %i does not show yet", async (skip) => {
+    const { aws, clock, ecs, stack, rollout, release, v1 } = await start(readings);
+    release();
+    await clock.sleep(600_000);
+    ecs.updateByHand("web", { taskDefinition: v1 });
+    aws.faults.add({ operation: "DescribeServices", kind: "stale", skip });
+    await stack.deploy(rollout(v1));
+    expect([aws.writes(), ecs.running("web")]).toEqual([[], [v1, v1]]);
+  });
+
   test.each([
     ["a service", {}],
     [

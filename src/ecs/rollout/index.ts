@@ -11,7 +11,7 @@ import { DEFAULT_TIMEOUT, optionsOf } from "../options";
 import { primaryOf, primarySet } from "../services";
 import { locate, schema, type Args } from "./args";
 import { observe } from "./observe";
-import { plan, termsOf, type Goal } from "./plan";
+import { mayPrecedeRevert, plan, termsOf, type Goal } from "./plan";
 
 /** Sees a revision through on a service that something else manages. It has no object in AWS, and deletes nothing. */
 export const rollout: AwsResource<{ args: Args; state: History; seen: Seen; step: Step; outcome: Outcome }> = {
@@ -50,7 +50,7 @@ export const rollout: AwsResource<{ args: Args; state: History; seen: Seen; step
   read(goal, state, seen) {
     const exists = seen.service !== undefined || seen.isUnread;
     const args = exists ? { ...goal.args, taskDefinition: revisionToRecord(goal, state, seen) } : undefined;
-    return { id: goal.args.service, args, outputs: {} };
+    return { id: goal.args.service, args, outputs: {}, mayBeStale: mayPrecedeRevert(goal, seen) };
   },
 
   abilities: {

@@ -58,6 +58,11 @@ export function wantedOf(goal: Goal, service: Service): Deployment.Wanted {
   };
 }
 
+/** Another revision looks like a hotfix, unless the service's own resource has just gone back to the one in state. */
+export function mayPrecedeRevert(goal: Goal, { service }: Deployment.Seen): boolean {
+  return goal.intent === "present" && service !== undefined && !isAsked(goal) && !wantedOf(goal, service).isPrimary;
+}
+
 function isAsked(goal: Goal): boolean {
   return goal.isCreate || goal.resumed || goal.changed.has("taskDefinition") || isTriggered(goal);
 }
