@@ -126,6 +126,7 @@ describe("after a provisioning has failed over a missing policy", () => {
     ["nor on a guess", {}, { owed: "change" }, [history(UNRESOLVED, "late")], WARN],
     ["a foreign one fails the run", {}, {}, [], FAIL],
     ["unless a list is yet to be reached", {}, {}, [list], WARN],
+    ["which a change of this one's own fails before, naming it", {}, { owed: "change" }, [list], [...FAIL, "stop"]],
     ["which a delete does not wait for", { manner: "delete" }, {}, [list], FAIL],
     ["nor does `Provisioning`", { manner: "strict" }, {}, [list], FAIL],
   ])("%s", (_, goal, stored, others, expected) => {

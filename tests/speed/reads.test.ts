@@ -53,8 +53,9 @@ test("attachments that a refresh finds detached read each failed request once be
   aws.clearCalls();
 
   expect((await stack.refresh()).changes).toMatchObject({ policyA: "delete", policyD: "delete" });
-  expect(aws.callsTo("ListPermissionSetProvisioningStatus")).toHaveLength(1);
-  expect(aws.callsTo("DescribePermissionSetProvisioningStatus")).toHaveLength(3);
+  const listed = aws.callsTo("ListPermissionSetProvisioningStatus").map(({ input }) => input.Filter.Status);
+  expect(listed).toEqual(["FAILED", "SUCCEEDED"]);
+  expect(aws.callsTo("DescribePermissionSetProvisioningStatus").filter(({ error }) => !error)).toHaveLength(3);
 });
 
 describe("a refresh of a group's single assignments", () => {

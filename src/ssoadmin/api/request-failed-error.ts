@@ -8,6 +8,8 @@ export interface RequestStatus {
   FailureReason?: string;
   CreatedDate?: Date;
   PermissionSetArn?: string;
+  /** For a provisioning of one account. */
+  AccountId?: string;
 }
 
 const CAUSES = {

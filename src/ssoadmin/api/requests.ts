@@ -76,7 +76,7 @@ export function requestRemoval(
   });
 }
 
-/** The instance's provisioning requests that failed. The list does not say which set each was for. */
+/** The instance's provisioning requests that ended that way. The list does not say which set each was for. */
 export function listProvisionings(
   aws: Aws,
   InstanceArn: string,

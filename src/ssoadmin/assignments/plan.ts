@@ -24,13 +24,12 @@ export function planAssignments(goal: Goal, state: State, seen: Seen | undefined
   if (!seen) return intent === "absent" ? [] : [missingSet(setArn)];
   const all = differenceOf(goal, state, seen, others);
   const assigned = new Set(accountsIn(all.add));
-  const emptied =
-    intent === "absent" ? accountsIn(all.remove) : accountsAtRisk(state, seen, all).filter((id) => !assigned.has(id));
+  // A delete comes after all that could keep a role.
+  const atRisk = intent === "absent" ? [] : accountsAtRisk(state, seen, all);
+  const emptied = intent === "absent" ? accountsIn(all.remove) : atRisk.filter((id) => !assigned.has(id));
   const orphaned = new Set(accountsWithoutSuccessor(setArn, emptied, others));
   const difference = { ...all, remove: all.remove.filter(({ accountId }) => !orphaned.has(accountId)) };
   const { remove, disputed, refuse } = difference;
-  // A delete comes after all that could keep a role.
-  const atRisk = intent === "absent" ? [] : accountsAtRisk(state, seen, difference);
   const roles = rolesAfter(setArn, atRisk, difference, seen, others);
 
   const { labels } = seen;
@@ -238,7 +237,7 @@ function afterDetach({ args, settings }: Goal, { owed }: State, { set }: Seen, o
     ignoreAccountIds: settings.ignoreAccountIds,
     manner: "strict",
   } as const;
-  return planOf(steps(undefined, { ...provisionStep(goal, {}, set, others, "new change"), final: true }));
+  return planOf(steps(undefined, { ...provisionStep(goal, {}, { set }, others, "new change"), final: true }));
 }
 
 /** The engine deletes what a replacement replaces without asking for a plan, so this is the place to show that. */

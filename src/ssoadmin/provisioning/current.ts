@@ -1,12 +1,11 @@
 import type { Aws } from "../../aws/client/aws";
 import { perAccount } from "../../aws/client/shared";
-import { skippedAmong } from "../../organizations/skipped-accounts";
 import { NotAttemptedError } from "../../reconcile/failure";
 import { Memo } from "../../reconcile/memo";
 import { SECOND } from "../../reconcile/time/duration";
 import { POLICY_KINDS, type LivePolicies } from "../model/policy-kinds";
 import { coordinatorOf } from "./coordinator";
-import { readPolicies } from "./observe";
+import { readPolicies, readStale } from "./observe";
 
 /** For renewing the records of a command's sets. Most of the answers serve the search for drift as well. */
 const CALLS = 100;
@@ -31,9 +30,8 @@ export function readIfCurrent(
     const aws = client.withTimeout(10 * SECOND);
     const policies = await readPolicies(aws.beforeEachCall(spend), set, POLICY_KINDS);
     // Second, so that an edit between the two reads shows here.
-    const stale = await set.accounts(aws, "stale");
-    const skipped = await skippedAmong(aws, ignoreAccountIds, stale);
-    const isCurrent = !set.writes.isEdited && !stale.mayBeIncomplete && stale.every((id) => skipped[id]);
+    const accounts = await readStale(aws, set, ignoreAccountIds);
+    const isCurrent = !set.writes.isEdited && accounts?.stale.length === 0 && !accounts.mayBeIncomplete;
     return isCurrent ? { current: policies } : {};
   }
   return command.readings.get(setArn, () =>

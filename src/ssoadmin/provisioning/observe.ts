@@ -7,6 +7,7 @@ import { LAG } from "../../reconcile/time/lag";
 import { POLICY_KINDS, type LivePolicies, type PolicyKind } from "../model/policy-kinds";
 import { LIMITING_KINDS } from "../model/references";
 import type { Coordinator } from "./coordinator";
+import { accountsLeftFailed, ANY_ACCOUNT } from "./failed-requests";
 import type { SeenAccounts } from "./plan";
 import type { ProvisioningState } from "./state";
 
@@ -15,7 +16,7 @@ export async function observeAccounts(
   aws: Aws,
   set: Coordinator,
   { isCreate, ignoreAccountIds }: { isCreate: boolean; ignoreAccountIds: string[] },
-  { owed, blockedBy, progress: { attempt, hasEdited } = {} }: ProvisioningState,
+  { owed, blockedBy, deliveredAt, progress: { attempt, hasEdited } = {} }: ProvisioningState,
 ): Promise<SeenAccounts | undefined> {
   const { facts } = set;
   if (attempt?.failure) return { limits: await readLimits(aws, set), set: set.facts };
@@ -26,7 +27,7 @@ export async function observeAccounts(
   if ((attempt && facts.edits !== attempt.edits) || (isCreate && facts.isUnassigned)) return { set: facts, stale: [] };
   if (isCreate && !attempt && set.writes.isEdited) return { set: facts };
 
-  const listed = await readStale(aws, set, ignoreAccountIds);
+  const listed = await readStale(aws, set, ignoreAccountIds, deliveredAt);
   if (!listed) return undefined;
   const { stale, skipped } = listed;
   const isNews = stale.length > 0 && !attempt && !set.writes.isEdited;
@@ -41,23 +42,46 @@ export async function observeAccounts(
     skipped: Object.entries(skipped).map(([id, reason]) => ({ account: accountLabel(aws, id), reason })),
     staleNames,
     mayHaveFailed: set.queue.hasFailed,
+    isUnlisted: listed.isUnlisted,
     mayBeIncomplete: listed.mayBeIncomplete,
     limits,
   };
 }
 
-/** The accounts that are out of date, with the closed and ignored ones apart; `undefined` if the set is gone. */
+interface Stale extends Pick<SeenAccounts, "isUnlisted" | "mayBeIncomplete"> {
+  stale: string[];
+  /** The closed and ignored ones, each with its reason. */
+  skipped: Record<string, string>;
+}
+
+/** The accounts that are out of date; `undefined` if the set is gone. All were current at `deliveredAt`. */
 export async function readStale(
   aws: Aws,
   set: Coordinator,
   ignoreAccountIds: string[],
-): Promise<{ stale: string[]; skipped: Record<string, string>; mayBeIncomplete?: boolean } | undefined> {
-  const listed = await set.accounts(aws, "stale").catch(absent);
+  deliveredAt = 0,
+): Promise<Stale | undefined> {
+  // This command has provisioned the set, or is about to.
+  const isOvertaken = set.writes.isNew || set.writes.isEdited || set.queue.hasSucceeded;
+  const [listed, failed] = await Promise.all([
+    set.accounts(aws, "stale").catch(absent),
+    isOvertaken ? [] : accountsLeftFailed(aws, set.arn, deliveredAt),
+  ]);
   if (!listed) return undefined;
-  const skipped = await skippedAmong(aws, ignoreAccountIds, listed);
-  const stale = listed.filter((id) => !skipped[id]);
+  const unlisted = await unlistedAmong(aws, set, failed, listed);
+  const all = [...listed, ...unlisted].sort();
+  const skipped = await skippedAmong(aws, ignoreAccountIds, all);
+  const stale = all.filter((id) => !skipped[id]);
   set.sawStale(stale);
-  return { stale, skipped, mayBeIncomplete: listed.mayBeIncomplete };
+  return { stale, skipped, isUnlisted: unlisted.some((id) => !skipped[id]), mayBeIncomplete: listed.mayBeIncomplete };
+}
+
+/** Those of the `failed` accounts that still hold the set, and that AWS does not list as stale. */
+async function unlistedAmong(aws: Aws, set: Coordinator, failed: string[], listed: string[]): Promise<string[]> {
+  const mayBeAny = failed.includes(ANY_ACCOUNT) && listed.length === 0;
+  const unlisted = failed.filter((id) => id !== ANY_ACCOUNT && !listed.includes(id));
+  if (!mayBeAny && unlisted.length === 0) return [];
+  return (await set.accounts(aws, "all")).filter((id) => mayBeAny || unlisted.includes(id));
 }
 
 /**

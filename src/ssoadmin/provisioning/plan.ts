@@ -1,5 +1,14 @@
 import { ALL, UNRESOLVED, type Declared } from "../../reconcile/declarations";
-import { planOf, steps, warning, type Note, type Plan, type Planned, type Steps } from "../../reconcile/plan";
+import {
+  planOf,
+  steps,
+  warning,
+  type Blocked,
+  type Note,
+  type Plan,
+  type Planned,
+  type Steps,
+} from "../../reconcile/plan";
 import { count } from "../../reconcile/text";
 import { scopes } from "../model/declarations";
 import { POLICY_KINDS, type LivePolicies } from "../model/policy-kinds";
@@ -11,7 +20,7 @@ import {
   type BrokenReference,
 } from "../model/references";
 import { keepsOldCopy, leftOut, type SetFacts } from "../model/set";
-import { assignmentsHint } from "../model/targeting";
+import { assignmentsHint, targeting } from "../model/targeting";
 import { owedBy, type ProvisioningState } from "./state";
 
 /*
@@ -47,6 +56,8 @@ export interface SeenAccounts {
   staleNames?: string;
   /** A provisioning has failed that no state tells of, or may have. The stale list need not show that. */
   mayHaveFailed?: boolean;
+  /** Some of the stale accounts are known only from a request that failed, and AWS does not list them. */
+  isUnlisted?: boolean;
   /** AWS's answer does not rule out further stale accounts. */
   mayBeIncomplete?: boolean;
   /** The policies that may limit access, where a reference is or was in the way. */
@@ -65,6 +76,8 @@ export interface ProvisionStep {
   op: "provision";
   setArn: string;
   need: Need;
+  /** Where it has to go account by account: whether those that AWS lists as stale are enough. */
+  scope: "all" | "stale";
   ignoreAccountIds: string[];
   /** For its error: the policies that the resource has detached, and that an account may still have. */
   revoking: string[];
@@ -104,7 +117,7 @@ export function planProvisioning(
   const mustSend = willEdit || !!owedBy(goal, state) || (!attempt && isDue);
   const heals = stale.length > 0 && (goal.heal || goal.isChanging || attempt !== undefined);
   const need = !mustSend ? "heal" : hasEdited || willEdit ? "new change" : "earlier change";
-  const provision = mustSend || heals ? provisionStep(goal, state, set, others, need) : undefined;
+  const provision = mustSend || heals ? provisionStep(goal, state, seen, others, need) : undefined;
 
   const next = goal.heal
     ? "`pulumi up` provisions the set there, as it stands in AWS."
@@ -127,9 +140,27 @@ export function planProvisioning(
   if (dropped.length > 0 && !isLimitPending(goal.setArn, seen.limits, others))
     return { provision, detach: dropped, rest };
   const leaves = broken.length > 0 && broken.every((each) => leavesVerdict(goal, state, each, others));
-  return leaves
-    ? { detach: [], rest: planOf(rest, leaving(failure.message, broken)) }
-    : { provision, detach: [], rest };
+  if (leaves) return { detach: [], rest: planOf(rest, leaving(failure.message, broken)) };
+  return { provision, detach: [], rest: planOf(rest, goal.manner === "lenient" && wayPast(goal, broken, others)) };
+}
+
+/** The resource that would take a foreign reference off may not be reached until this one has succeeded. */
+function wayPast({ setArn }: ProvisioningGoal, broken: BrokenReference[], others: Declared): Blocked | undefined {
+  const foreign = broken.filter(({ standing }) => standing === "foreign");
+  const owners = [...new Set(foreign.flatMap(({ kind }) => ownersToCome(setArn, kind, others)))];
+  if (owners.length === 0) return undefined;
+  return {
+    kind: "blocked",
+    summary: `Pulumi has not reached ${owners.join(", ")}, which may be about to remove that reference.`,
+    hint: `If so, run \`pulumi up --refresh ${targeting(owners)}\`, then \`pulumi up\`.`,
+    last: true,
+  };
+}
+
+/** Those whose references are not known yet, and one that owns all of the kind, and so detaches any after a refresh. */
+function ownersToCome(setArn: string, kind: BrokenReference["kind"], others: Declared): string[] {
+  const lists = others.others(scopes.policies(setArn, kind), ALL).filter(({ stage }) => stage === "announced");
+  return [...others.others(scopes.references(setArn), UNRESOLVED), ...lists].map(({ by }) => by);
 }
 
 /** Another resource will heal the accounts or fail the run, so this one's output stops listing them. */
@@ -152,11 +183,12 @@ export function isBlocked({ blockedBy }: ProvisioningState, { limits }: SeenAcco
 export function provisionStep(
   { setArn, ignoreAccountIds, manner }: Pick<ProvisioningGoal, "setArn" | "ignoreAccountIds" | "manner">,
   { revoking = [] }: ProvisioningState,
-  set: SetFacts,
+  { set, isUnlisted = false }: Pick<SeenAccounts, "set" | "isUnlisted">,
   others: Declared,
   need: Need,
 ): Planned<ProvisionStep> {
   const policies = POLICY_KINDS.flatMap((kind) => others.others(scopes.policies(setArn, kind)));
+  const scope = need === "heal" && !isUnlisted ? "stale" : "all";
   const beside = {
     besideCreates: policies.some(({ stage }) => stage === "planned"),
     besideDeletes: manner === "delete",
@@ -164,7 +196,7 @@ export function provisionStep(
   };
   return {
     key: `provision after ${set.edits} edits`,
-    step: { op: "provision", setArn, need, ignoreAccountIds, revoking, ...beside },
+    step: { op: "provision", setArn, need, scope, ignoreAccountIds, revoking, ...beside },
     says: "bring every account of the set up to date",
     last: true,
   };
@@ -189,10 +221,7 @@ function leavesVerdict(
   if (manner === "delete" || standing === "declared") return false;
   if (standing === "dropped" || (standing === "foreign" && droppedUnresolved(setArn, others).length > 0)) return true;
   if (manner === "strict" || owed === "change") return false;
-  // A resource that owns all of its kind detaches it after a refresh.
-  const owners = others.others(scopes.policies(setArn, kind), ALL);
-  const isUnresolved = others.others(scopes.references(setArn), UNRESOLVED).length > 0;
-  return standing === "announced" || isUnresolved || owners.some(({ stage }) => stage === "announced");
+  return standing === "announced" || ownersToCome(setArn, kind, others).length > 0;
 }
 
 function leaving(message: string, broken: BrokenReference[]): Plan<ProvisioningStep> {

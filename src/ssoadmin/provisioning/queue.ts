@@ -103,7 +103,7 @@ export class ProvisioningQueue {
   #joinOrStart(aws: Aws, step: ProvisionStep, need: Need): Promise<ProvisioningRun> {
     const arrived = ++this.#ticks;
     const serves = (run: ProvisioningRun): boolean => {
-      if (need === "heal") return run.ended > arrived;
+      if (need === "heal") return run.ended > arrived && [step.scope, "all"].includes(run.scope);
       const isCurrent = run.failures.length === 0 && run.edits === this.writes.facts.edits;
       return run.scope === "all" && (run.began > arrived || (need === "earlier change" && isCurrent));
     };
@@ -115,7 +115,7 @@ export class ProvisioningQueue {
       // An assignment that is under way may give a new account the set as it was before the change.
       await this.activity.settle(aws.deadline, QUIET.beforeProvisioning);
       const start = { began: ++this.#ticks, edits: this.writes.facts.edits, changes: this.writes.changes };
-      const verdict = await this.#allAccounts(aws, step.ignoreAccountIds, need === "heal" ? "stale" : "all");
+      const verdict = await this.#allAccounts(aws, step.ignoreAccountIds, need === "heal" ? step.scope : "all");
       return (this.#lastRun = { ...verdict, ...start, ended: ++this.#ticks });
     });
   }
