@@ -195,3 +195,30 @@ test("no verdict is left to the delete of a list whose references were outputs",
   center.editSet("Team", { customerManagedPolicyReferences: ["guard", "late"].map((name) => ({ name, path: "/" })) });
   expect((await up({ set: declare.set(), access })).errors).toContain("policy/late");
 });
+
+describe("a reference that was detached by hand stays in the role", () => {
+  const references = [{ name: "guard" }];
+  const grant = declare.managed(READ_ONLY);
+
+  test.each<[string, Program, Program]>([
+    [
+      "while it moves from the set to an attachment",
+      { set: declare.set({ managedPolicyArns: [READ_ONLY], customerManagedPolicyReferences: references }) },
+      { set: declare.set(), grant, limit: declare.customer("guard") },
+    ],
+    [
+      "while its attachment is renamed",
+      { set: declare.set(), limit: declare.customer("guard") },
+      { set: declare.set(), grant, renamed: declare.customer("guard") },
+    ],
+  ])("%s", async (_, before, after) => {
+    const { stack, aws, center, access, up, referencesInRole } = await start();
+    await stack.deploy({ ...before, access });
+    center.editSet("Team", { customerManagedPolicyReferences: [] });
+    stack.parallel = 1;
+    const seen = new Set<string>();
+    aws.afterCall = () => void seen.add(`${referencesInRole("Team")}`);
+    for (let run = 0; run < 2; run++) await up({ ...after, access });
+    expect([...seen]).toEqual(["guard"]);
+  });
+});

@@ -110,8 +110,6 @@ export function nextRecord(
 ): PolicyRecord {
   const live = entriesIn(current ?? {});
   const isUnread = (entry: string): boolean => current?.[parseEntry(entry).kind.field]?.mayBeIncomplete ?? !current;
-  const isLimit = (entry: string): boolean => parseEntry(entry).effect === "limit";
-  const isPolicy = (entry: string): boolean => isLimit(entry) || parseEntry(entry).effect === "grant";
   const former = declared.flatMap((entry) => {
     const { kind, effect } = parseEntry(entry);
     const isNamed = effect === "unknown" && entry !== unknownEntry(kind);
@@ -128,6 +126,9 @@ export function nextRecord(
     return isUnread(entry) || !!current?.[kind.field]?.some((policy) => kind.keyOf(policy) === key);
   };
   const noted = live.filter((entry) => !own.includes(entry) && (isLimit(entry) || !known.includes(entry)));
+  // The set is about to forget a limit that it leaves to another resource.
+  const handedOver = own.filter((entry) => isLimit(entry) && now.declared.includes(entry));
+  const stillSeen = current ? [...noted, ...(seen ?? []).filter(isUnread)] : seen && [...seen, ...handedOver];
   const dropped = former.filter((entry) => !now.declared.includes(entry) && isPolicy(entry));
   const stays = (entry: string): boolean =>
     (staying.includes(entry) && !now.exclusive.includes(parseEntry(entry).kind)) ||
@@ -138,7 +139,7 @@ export function nextRecord(
     declared: listed(known),
     expected: listed(wanted.filter((entry) => mayBeLimit(entry) && (current || expected.includes(entry)))),
     deletedWith: listed([...now.deletedWith, ...deletedWith.filter((each) => isOnSet(each) && !isDeclared(each, now))]),
-    seen: current ? (listed([...noted, ...(seen ?? []).filter(isUnread)]) ?? []) : seen,
+    seen: stillSeen && (listed(stillSeen) ?? []),
     leaving: entries && { entries, at },
     staying: listed([...now.staying, ...dropped.filter(stays)]),
   };
@@ -155,7 +156,7 @@ export function recordUnderTarget(
   { declared = [], seen = [], own = [], unfinished }: StoredRecord,
   now: string[],
 ): Partial<FullRecord> {
-  const wereUnknown = declared.map(parseEntry).filter(({ effect }) => effect !== "limit" && effect !== "grant");
+  const wereUnknown = declared.filter((entry) => !isPolicy(entry)).map(parseEntry);
   const lately = unfinished ? [...declared, ...own, ...unfinished] : wereUnknown.map(({ kind }) => droppedEntry(kind));
   return {
     declared: [...now, ...lately],
@@ -163,6 +164,15 @@ export function recordUnderTarget(
     expected: now.filter(mayBeLimit),
     isTargeted: true,
   };
+}
+
+function isLimit(entry: string): boolean {
+  return parseEntry(entry).effect === "limit";
+}
+
+/** Any other entry stands for a policy that is not known. */
+function isPolicy(entry: string): boolean {
+  return isLimit(entry) || parseEntry(entry).effect === "grant";
 }
 
 function mayBeLimit(entry: string): boolean {

@@ -116,9 +116,8 @@ function lostDeclared({ kind, live, held, claims, seen, expected, isToCome }: Ev
   function standingOf(claim: Claim): HandEdit["standing"] {
     const entry = entryOf(kind, claim.value);
     if (!isToCome(claim) || seen.includes(entry)) return "certain";
-    if (claim.stage === "planned") return "pending";
-    // Only a boundary or a `Deny` is sure to have been created before the set's other resources.
-    if (expected.includes(entry)) return kind.isSingle ? "certain" : "in doubt";
+    // Only a boundary or a `Deny` that is in state is sure to have been created before the set's other resources.
+    if (expected.includes(entry)) return kind.isSingle && claim.stage !== "planned" ? "certain" : "in doubt";
     return expected.includes(unknownEntry(kind, logicalName(claim.by))) ? "in doubt" : "pending";
   }
   return [

@@ -1,6 +1,7 @@
 import type { Declared } from "../../reconcile/declarations";
 import type { Blocked, Planned, Wait } from "../../reconcile/plan";
 import { scopes, theSet } from "../model/declarations";
+import { isLimit } from "../model/policy-effects";
 import { includes, kindOf, neededBy, POLICY_KINDS, type LivePolicies } from "../model/policy-kinds";
 import { entryOf, recordOf } from "../model/policy-record";
 import type { SetFacts } from "../model/set";
@@ -48,7 +49,7 @@ export function holdBack(
 
   // The set's other resources come after the set, and after its boundary or `Deny`.
   const isSet = others.owner(theSet(setArn)) === "me";
-  const goesFirst = !isSet && parts.some(({ kind }) => kind.isSingle);
+  const goesFirst = !isSet && parts.some(holdsLimit);
   const mayCure = (isSet || goesFirst) && parts.some((part) => dropsReference(setArn, part, others));
   const among = (live: LivePolicies): HandEdit[] =>
     handEdits(goal, live, others, goesFirst && !!state.owed).filter(
@@ -74,6 +75,10 @@ export function holdBack(
   if (owners.length > 0 && (isOnlyHealing || (stop && hasNothingNew && mayLeave)))
     return { leaves: attaches.map((edit) => ({ ...edit, step: { ...edit.step, isRestoring: true } })) };
   return stop && { stop, isUndoing: restores.length > 0 || among(policies).length > found.length };
+}
+
+function holdsLimit({ kind, wanted, recorded = [] }: Part): boolean {
+  return [...wanted, ...recorded].some((policy) => isLimit(kind, policy, "partly"));
 }
 
 /** It may be the one that an account lacks. */
