@@ -59,6 +59,7 @@ export function netChange({ planned, deleted, surveys: read }: Parts): NetChange
   // A replacement that deletes first takes its assignments away for a while.
   const isFirst = ({ urn }: { urn: string }): boolean => planned.some((each) => each.urn === urn && each.deletesFirst);
   const paused = new AssignmentSet(deleted.filter(isFirst).flatMap((each) => each.removes));
+  const losing = accountsIn([...lost.all, ...paused.all]);
   const withRole = new Set(accountsIn(holders.filter((each) => !paused.has(each))));
 
   const policies = (fate === "created" ? [] : found("policies"))
@@ -76,8 +77,8 @@ export function netChange({ planned, deleted, surveys: read }: Parts): NetChange
     awaited: planned.flatMap((each) => each.awaited),
     holders,
     isComplete: live !== undefined,
-    rolesLost: accountsIn([...lost.all, ...paused.all]).filter((id) => fate === "deleted" || !withRole.has(id)),
-    signsOutOf: accountsIn([...lost.all, ...paused.all]).find((id) => id === found("signedInTo")),
+    rolesLost: losing.filter((id) => fate === "deleted" || !withRole.has(id)),
+    signsOutOf: losing.find((id) => id === found("signedInTo")),
     healed: planned.some((each) => each.provisions) || edits.length > 0 ? (found("staleAccounts") ?? 0) : 0,
     principal: (each) =>
       names[principalKey(each)] ?? `${each.principalType.toLowerCase()} ${unmasked(each.principalId)}`,

@@ -70,7 +70,8 @@ export class SetMember implements Member {
       limitsOf<SetMember>(this, this.all).map(({ resource }) => valueOf(resource!.urn)),
     );
     const peers = peersOf(this, this.all, constructed);
-    const set = this.all.find(({ peer }) => peer.id === setAmong(peers));
+    const setId = setAmong(peers);
+    const set = this.all.find(({ peer }) => peer.id === setId);
     if (!set) return JSON.stringify(peers);
     // Its value alone: as an output it would make the engine ask about this input when it replaces the set.
     const state = (set.resource as unknown as { __state: pulumi.Output<State | undefined> }).__state;
