@@ -56,7 +56,7 @@ const longer: Partial<Turn> = { edits: [{ Team: { hours: 2 } }] };
 
 const FAULTS: [Property, string, Partial<Turn>, "up" | "preview", Fault][] = [
   ["green is true", "a failure is swallowed", { ...longer, brokenAccount: 0 }, "up", reporting({ ok: true })],
-  ["green is true", "drift gets no warning", { byHand: ["detach a policy"] }, "up", reporting(SILENCE)],
+  ["drift is named", "drift gets no warning", { byHand: ["detach a policy"] }, "up", reporting(SILENCE)],
   [
     "green is true",
     "a warning stands in for work that the program asked for",

@@ -29,8 +29,8 @@ export interface Turn extends Style {
   brokenAccount?: number;
   /** Kills the run at its Nth write, or as many calls later. */
   kill?: { atWrite: number; callsLater: number };
-  /** Picks the one resource for `--target`. */
-  target?: number;
+  /** Picks the one resource for `--target`, by its place or its name. */
+  target?: number | string;
   refresh: boolean;
   continueOnError: boolean;
   adoptExisting: boolean;

@@ -54,7 +54,7 @@ export async function cure(play: Play, given: Case) {
       tagMakesStale: mayUpdate && given.isHarsh && sent(run, /^(Tag|Untag)/),
       confirmsHealing:
         mayUpdate &&
-        play.ownership.touched.size > 0 &&
+        (play.ownership.touched.size > 0 || Object.values(run.program).some(isUnresolved)) &&
         run.earlier.some((each) => !each.result.ok && sent(each, /^Provision/)),
       newAssignmentMayLag: mayUpdate && Object.keys(changes).every((name) => hasLostNewAssignment(play, name)),
     };
@@ -138,7 +138,7 @@ function fixCauses({ blueprint, scene, ownership, judge, runs }: Play, how: Case
   }
 }
 
-/** Runs `up`, and again for each way on that it prints and that the case has earned. `--target` is none. */
+/** Runs `up`, and again for each way on that it prints and that the case has earned. */
 async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
   const { blueprint, scene, ownership, judge } = play;
   const lastRun = play.runs.at(-1);
@@ -196,6 +196,12 @@ async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
   ];
   for (const [stop, applies, wayOn] of waysOn) {
     if (runsLeft > 0 && judge.excuses({ [stop]: applies })) return converge(play, { ...turn, ...wayOn }, runsLeft - 1);
+  }
+  const late = Object.keys(run.program).find((name) => errors.includes(`--refresh --target '**::${name}'\`, then`));
+  const brokenLateReference = late && [...facts].some(isBrokenReference);
+  if (runsLeft > 0 && judge.excuses({ brokenLateReference })) {
+    await play.turn({ ...turn, refresh: true, target: late }, { skipPreview: true });
+    return converge(play, turn, runsLeft - 1);
   }
   // The program's history has a dropped reference for three runs.
   const isForgotten = (fact: Fact) => !play.runs.slice(-4).some(({ declared }) => declared.has(fact));
@@ -273,11 +279,12 @@ function exceedsMaxRemovals(run: Run) {
   });
 }
 
+const isUnresolved = (each: Declared) =>
+  each.kind !== "ssoadmin:PermissionSet" && (each.secret || lateValuesOf(each)[0]);
+
 /** A resource failed while its set had something that it does not declare, and another's arguments were hidden from it. */
 function removesBesideUnresolved(run: Run) {
   const { program, result } = run;
-  const isUnresolved = (each: Declared) =>
-    each.kind !== "ssoadmin:PermissionSet" && (each.secret || lateValuesOf(each)[0]);
   const removable = [...last(run).facts].filter((fact) => isPolicy(fact) || isKind(fact, "boundary", "assigned"));
   return Object.entries(program).some(
     ([name, { owner, facts }]) =>

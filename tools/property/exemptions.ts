@@ -1,22 +1,31 @@
 /*
  * Every way in which a run may fall short of a promise. An exemption follows from the program and from what happened
- * in AWS. It may also require that the run names the object, but nothing that a run prints is an excuse by itself.
+ * in AWS. Nothing that a run prints is an excuse by itself.
  */
+
+/** What came or went without state knowing. As in any Pulumi provider, it takes a refresh to undo that. */
+const DRIFT = {
+  editedByHand: "Without a refresh, what someone changed by hand stays",
+  leftByKilledRun: "Without a refresh, what a killed run changed stays",
+  leftByFailedDelete: "Without a refresh, what a failed delete removed stays away",
+  leftByTargetedDelete: "Without a refresh, what a targeted delete removed stays away",
+};
+
+/** The only ones that can excuse a difference between the program and AWS after a green run. */
+const BEYOND_GREEN = {
+  ...DRIFT,
+  misledByAws: "AWS gave a stale or empty answer about something that was edited by hand",
+  failsOnlyWhenScaled: "A revision that was deployed to no task fails when someone adds tasks",
+  deletedUser: "A user who has left the directory has no access",
+  skippedAccount: "A closed or ignored account is left out",
+  scalingUnknown: "A count that someone raised is not lowered if the look-up of its autoscaler fails",
+  adoptionKeepsCount: "An adoption or a replacement does not lower a service's count",
+  leftToDroppedAttachment: "A set cannot see whether the attachment that it left a policy to was ever created",
+};
 
 /** Documented behaviour, and what AWS or the engine makes impossible. */
 const LIMITS = {
-  editedByHand: "Without a refresh, a run only names what someone changed by hand",
-  leftByKilledRun: "Without a refresh, a run only names what a killed run changed",
-  leftByFailedDelete: "Without a refresh, a run only names what a failed delete removed",
-  leftByTargetedDelete: "Without a refresh, a run only names what a targeted delete removed",
   comparisonFailed: "A read failed, so a run without a refresh warns, but cannot name the drift",
-  scalingUnknown: "A count is not lowered if the look-up of its autoscaler fails",
-  misledByAws: "AWS gave a stale or empty answer about something that was edited by hand",
-  unlistedStaleRole: "A killed run's provisioning failed, and AWS does not list the account as stale",
-  deletedUser: "A user who has left the directory has no access",
-  skippedAccount: "A closed or ignored account is left out",
-  adoptionKeepsCount: "An adoption or a replacement does not lower a service's count",
-  failsOnlyWhenScaled: "A revision that was deployed to no task fails when someone adds tasks",
   rolledBackByEcs: "ECS takes a failing revision away",
   announcedReplacement: "A replacement that the preview announced takes the service away for a while",
   targetedDelete: "A targeted delete hears of no other resource",
@@ -38,7 +47,6 @@ const LIMITS = {
   exclusiveTakesAll: "An exclusive resource adopts what it lists",
   boundaryStaysWithSet: "A boundary is left to go with its set",
   deletedWithSurvivingSet: "The engine skips a delete under `deletedWith`, but the set is adopted or fails to go",
-  leftToDroppedAttachment: "A set cannot see whether the attachment that it left a policy to was ever created",
   unstoredByKill: "The engine stores nothing of an operation that was killed",
   unstoredCreate: "A create lost its reply and could not look, so it has no ID to store",
   secretNeverStored: "A create knows nothing of the secrets that its refused attempts had",
@@ -65,16 +73,16 @@ const STOPS = {
   changedByHand: "A stale set has a change that its record lacks, so the run offers `Provisioning`",
   brokenStrayReference: "A broken reference that the set does not know as the stack's needs its policy created",
   brokenReferenceInDelete: "In a destroy, or if it was late, a broken reference can fail another delete before its own",
+  brokenLateReference: "A set's own change fails before a late list can drop the reference, so it asks for `--target`",
   strayAssignment:
     "An assignment that is not the stack's, or is that of the set's adopter, keeps the set from being deleted",
 };
 
-/** Faults of the package that are not fixed yet. Delete each with its fix. */
-const KNOWN_FAULTS = {};
+export const EXEMPTIONS = { "Beyond green": BEYOND_GREEN, Limits: LIMITS, Stops: STOPS };
 
-export const EXEMPTIONS = { Limits: LIMITS, Stops: STOPS, "Known faults": KNOWN_FAULTS };
-
-export type Exemption = keyof typeof LIMITS | keyof typeof STOPS | keyof typeof KNOWN_FAULTS;
+export type Drift = keyof typeof DRIFT;
+export type BeyondGreen = keyof typeof BEYOND_GREEN;
+export type Exemption = BeyondGreen | keyof typeof LIMITS | keyof typeof STOPS;
 
 export const isExemption = (name: string): name is Exemption =>
   Object.values(EXEMPTIONS).some((group) => Object.hasOwn(group, name));

@@ -13,6 +13,7 @@ export type Property =
   | "capacity is kept"
   | "a task runs once"
   | "secrets stay secret"
+  | "drift is named"
   | "drift is not made up"
   | "errors are worded"
   | "nothing is forgotten"
@@ -30,14 +31,16 @@ export class Violation extends Error {
 }
 
 /** Each exemption that could excuse something, and whether it applies. The first that does is counted. */
-export type Excuses = Partial<Record<Exemption, unknown>>;
+export type Excuses<Name extends Exemption = Exemption> = Partial<Record<Name, unknown>>;
 
 export interface Problem {
   text: string;
   excuses: Excuses;
 }
 
-export const problem = (text: string, excuses: Excuses = {}): Problem => ({ text, excuses });
+export function problem<Name extends Exemption = Exemption>(text: string, excuses: Excuses<Name> = {}): Problem {
+  return { text, excuses };
+}
 
 /** The only way to excuse anything, so that every exemption has a name and is counted. */
 export class Judge {

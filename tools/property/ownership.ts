@@ -2,7 +2,7 @@ import type { Stored } from "../model/model-stack";
 import type { Call } from "../simulator";
 import type { Declarations } from "./blueprint";
 import { existenceOf, isKind, isSetting, parse, valueOf, without, type Fact } from "./facts";
-import type { Exemption } from "./exemptions";
+import type { Drift } from "./exemptions";
 import type { Judge } from "./judge";
 import {
   deletes,
@@ -31,7 +31,7 @@ export class Ownership {
   private readonly interrupted = new Map<Fact, { name: string; hasProof: boolean }>();
 
   /** What came or went without state knowing, and why. Any other difference is work that the program has asked for. */
-  private readonly drift = new Map<Fact, Exemption>();
+  private readonly drift = new Map<Fact, Drift>();
   /** The logical names that have been an `AccountAssignments`. */
   private readonly bulk = new Set<string>();
 
@@ -50,6 +50,13 @@ export class Ownership {
   /** All that belongs to a stray set or service is stray. */
   isStray(fact: Fact) {
     return this.strays.has(fact) || this.strays.has(existenceOf(fact));
+  }
+
+  /** State holds a set or service that is gone, and a killed create has made another of that name. */
+  isNamesake({ program, result }: Run, fact: Fact) {
+    const whole = existenceOf(fact);
+    const [name] = Object.entries(program).find(([, { facts }]) => facts.includes(whole)) ?? [];
+    return !!name && this.strays.has(whole) && !/create|replace/.test(result.changes[name] ?? "");
   }
 
   causeOfDrift(fact: Fact) {
@@ -133,11 +140,13 @@ export class Ownership {
   /** Call once AWS has finished what the run began. */
   noteRun(run: Run, state: Stored[], inAws: Facts) {
     // The engine stores nothing of an operation in progress, and a create that never learned its ID has nothing to store.
-    const isLost = ({ operation, error }: Call) => /^Create(PermissionSet|Service)$/.test(operation) && error;
+    const isLost = ({ operation, error, fault }: Call) =>
+      /^Create(PermissionSet|Service)$/.test(operation) && (error || fault);
     const hasLostCreate = !run.result.ok && run.troubles.length > 0 && run.calls.some(isLost);
     if (run.result.killed || hasLostCreate) this.noteUnstored(run, state, inAws);
     this.noteDrift(run, inAws);
-    if (isWhollyGreen(run)) for (const fact of run.declared) if (!isVoid(run, fact)) this.strays.delete(fact);
+    const taken = [...run.declared].filter((fact) => !isVoid(run, fact) && !this.isNamesake(run, fact));
+    if (isWhollyGreen(run)) for (const fact of taken) this.strays.delete(fact);
 
     const inState = state.map(({ name }) => name);
     const holdings = inState.map((name) => {
@@ -183,7 +192,8 @@ export class Ownership {
     if (!isWhollyGreen(run)) return;
     // Where AWS and the program agree after a green run, state has caught up. A count may only be ignored for now.
     for (const fact of this.drift.keys()) {
-      if (inAws.has(fact) === declared.has(fact) && !isKind(fact, "count")) this.drift.delete(fact);
+      const agrees = inAws.has(fact) === declared.has(fact) && !this.isNamesake(run, fact);
+      if (agrees && !isKind(fact, "count")) this.drift.delete(fact);
     }
   }
 

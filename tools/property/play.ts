@@ -78,7 +78,7 @@ export class Play {
 
   /** One resource on a set that is deployed as the program has it, so that the engine would accept it as a target. */
   private targetOf({ target }: Turn, program: Declarations) {
-    if (target === undefined) return undefined;
+    if (typeof target !== "number") return target;
     const deployed = Object.entries(program).flatMap(([name, { owner }]) =>
       this.scene.stack.outputs(name)?.name === owner ? owner : [],
     );

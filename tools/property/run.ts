@@ -3,6 +3,7 @@ import { ForeignOutput, referencesIn } from "../model/program";
 import type { Call } from "../simulator";
 import type { Declarations, Declared } from "./blueprint";
 import type { Trouble, Turn } from "./cases";
+import type { BeyondGreen } from "./exemptions";
 import { isKind, parse, type Fact, type Launch, type Snapshot } from "./facts";
 import type { Excuses } from "./judge";
 import { BROKEN } from "./scene";
@@ -65,7 +66,7 @@ export const haveAccountsMoved = (run: Run) =>
 export const wasDeclared = (run: Run, fact: Fact) => run.earlier.some(({ declared }) => declared.has(fact));
 
 /** Why the program's word on an assignment may no longer count. */
-export function voids({ hasAliceLeft, skippedAccounts }: Run, fact: Fact): Excuses {
+export function voids({ hasAliceLeft, skippedAccounts }: Run, fact: Fact): Excuses<BeyondGreen> {
   const [principal, account] = isKind(fact, "assigned") ? parse(fact).value : [];
   return { deletedUser: hasAliceLeft && principal === "alice", skippedAccount: skippedAccounts.includes(account!) };
 }

@@ -119,7 +119,11 @@ function forLostBoundary(
     };
   }
   const isKept = declared.has(existenceOf(policy));
-  const isSeparate = [boundary, policy].flatMap((fact) => ownership.holdersOf(fact)).some((name) => name.includes("/"));
+  const lists = resourcesOn(program, owner).flatMap(([name, { owns }]) =>
+    owns.includes(parse(policy).topic) ? name : [],
+  );
+  const removers = [...ownership.holdersOf(boundary), ...ownership.holdersOf(policy), ...lists];
+  const isSeparate = removers.some((name) => name.includes("/"));
   // A set's delete that fails may leave the boundary off, but has to say so.
   const endsFailedDestroy = !isKept && isAtEnd && !result.killed && !target;
   return {
@@ -176,7 +180,8 @@ export function* noMassRevocation(run: Run, ownership: Ownership) {
       isDeepStrictEqual([program[name]?.args, program[name]?.owner], [args, owner]),
     );
     if (!isSame || args.maxRemovals !== undefined) continue;
-    const isHeld = (fact: Fact) => isKind(fact, "assigned") && ownership.holdersOf(fact).includes(name);
+    const isHeld = (fact: Fact) =>
+      isKind(fact, "assigned") && ownership.holdersOf(fact).includes(name) && !ownership.isStray(fact);
     const accountsOf = (facts: Fact[]) => new Set(facts.map((fact) => parse(fact).value[1]));
     const held = accountsOf(since[0]!.program[name]!.facts.filter((fact) => isKind(fact, "assigned")));
     const lost = accountsOf(

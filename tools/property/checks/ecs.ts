@@ -1,21 +1,21 @@
 /* What runs in ECS, during a run and after it. */
 import { isDeepStrictEqual } from "node:util";
+import type { BeyondGreen } from "../exemptions";
 import { parse, SERVICES, valueOf, without, type Fact } from "../facts";
 import { problem } from "../judge";
 import type { Ownership } from "../ownership";
 import { first, isBrokenRevision, isWhollyGreen, last, resourcesOn, sent, type Run } from "../run";
-import { reportsDrift } from "../wording";
 
 const countOf = (service: string, facts: Iterable<Fact>) => Number(valueOf(facts, `${service} count`) ?? NaN);
 
 /** A service that differs from the program has been judged for that. */
 export function* tasksAreRunning(run: Run, ownership: Ownership) {
   if (!isWhollyGreen(run)) return;
-  const { declared, result, tasks } = run;
+  const { declared, tasks } = run;
   const differing = without(declared, last(run).facts).map((fact) => parse(fact).owner);
   for (const service of SERVICES) {
     const revision = valueOf(declared, `${service} revision`);
-    if (!revision || differing.includes(service)) continue;
+    if (!revision || differing.includes(service) || ownership.isNamesake(run, `${service} exists`)) continue;
     const expected = Array(countOf(service, last(run).facts)).fill(revision);
     // A run that waits only until they are healthy may leave older tasks to stop.
     const mayOverlap = [...run.earlier, run].some(({ program }) =>
@@ -34,10 +34,7 @@ export function* tasksAreRunning(run: Run, ownership: Ownership) {
       ownership.touched.has(service) &&
       !sent(run, /^(Create|Update)Service/) &&
       !countOf(service, declared);
-    yield problem(`${service} runs [${tasks[service]}] instead of [${expected}]`, {
-      // Its owner has gone back to the revision in the `Rollout`'s state, and a lagging read shows that as drift.
-      misledByAws:
-        service === "api" && !result.changes.api && run.earlier.at(-1)?.result.ok === false && reportsDrift(result),
+    yield problem<BeyondGreen>(`${service} runs [${tasks[service]}] instead of [${expected}]`, {
       failsOnlyWhenScaled: isLeftAlone && service === "web" && isBrokenRevision(`web revision ${revision}`),
     });
   }

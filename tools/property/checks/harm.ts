@@ -40,7 +40,8 @@ export function* nothingIsTakenUnasked(run: Run, ownership: Ownership) {
         misledByAws: run.calls.filter(({ fault }) => fault === "empty").length > 1,
         resumedCreate: [name, ...aliases].some((each) => ownership.mayResume(each, fact)),
         exclusiveTakesAll: name.includes("/") && owns.includes(parse(fact).topic),
-        handedOver: ownership.isLetGo(fact, run.program) || (isPolicy(fact) && wasArgument(run, fact)),
+        handedOver:
+          ownership.isLetGo(fact, run.program) || (!isKind(fact, "exists", "assigned") && wasArgument(run, fact)),
         sentByOverlapping:
           isKind(fact, "assigned") && ownership.holdersOf(fact).some((other) => isResending(run, other, fact)),
       });

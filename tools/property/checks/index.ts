@@ -4,7 +4,7 @@ import type { Run } from "../run";
 import { accessNeverWidens, noMassRevocation, removalsKeepToLimit, rolesSurvive } from "./access";
 import { capacityIsKept, jobsHaveRun, taskRunsOnce, tasksAreRunning } from "./ecs";
 import { lossesAreAnnounced, nothingDeclaredIsRevoked, nothingIsTakenUnasked, othersWorkIsLeftAlone } from "./harm";
-import { driftIsNotMadeUp, errorsAreWorded, secretsStaySecret } from "./messages";
+import { driftIsNamed, driftIsNotMadeUp, errorsAreWorded, secretsStaySecret } from "./messages";
 import { declaredIsThere, rolesAreCurrent, undeclaredIsGone } from "./truth";
 
 /** Yields what is wrong with a run, each with the exemptions that could excuse it. `ownership` is as the run found it. */
@@ -23,6 +23,7 @@ const CHECKS: [Property, ...Check[]][] = [
   ["capacity is kept", capacityIsKept],
   ["a task runs once", taskRunsOnce],
   ["secrets stay secret", secretsStaySecret],
+  ["drift is named", driftIsNamed],
   ["drift is not made up", driftIsNotMadeUp],
   ["errors are worded", errorsAreWorded],
 ];

@@ -1,10 +1,24 @@
 /* What a run prints is true, is meant for people, and holds no secret. */
 import type { Declared } from "../blueprint";
-import { PRINCIPALS, type Principal } from "../facts";
+import { parse, PRINCIPALS, type Principal } from "../facts";
 import { problem } from "../judge";
-import { isWhollyGreen, type Run } from "../run";
-import { RAW_ERROR, reportsDrift } from "../wording";
-import { isAboveAdoptedCount } from "./truth";
+import type { Ownership } from "../ownership";
+import { isVoid, isWhollyGreen, type Run } from "../run";
+import { names, RAW_ERROR, reportsDrift } from "../wording";
+import { extra, isAboveAdoptedCount, missing, subjectOf, wasMisled } from "./truth";
+
+/** A green run names each difference that it leaves. */
+export function* driftIsNamed(run: Run, ownership: Ownership) {
+  const { result, turn, troubles, calls } = run;
+  const hasFailedRead = troubles[0] && calls.some(({ write, error, fault }) => !write && (error || fault === "empty"));
+  for (const fact of [...missing(run), ...extra(run, ownership)]) {
+    if (isVoid(run, fact) || names(result, fact) || names(result, subjectOf(run, ownership, fact))) continue;
+    yield problem(`"${fact}" differs, and nothing says so`, {
+      comparisonFailed: !turn.refresh && hasFailedRead && result.notices.length > 0,
+      misledByAws: wasMisled(run, ownership, parse(fact).owner),
+    });
+  }
+}
 
 /** A warning that is always there would excuse anything. */
 export function* driftIsNotMadeUp(run: Run) {
