@@ -59,6 +59,16 @@ describe.each(["ecs:Service", "ecs:Rollout"] as const)("%s", (kind) => {
       }
     });
 
+    test("waits for the end of a rollback that the program goes back to", async () => {
+      const { ecs, stack, of, primary } = await start({ deploymentCircuitBreaker: { enable: true, rollback: true } });
+      const [good, broken] = [CHECKED, { tasks: "unhealthy" }].map((each) => ecs.addTaskDefinition("web", each));
+      await stack.deploy(of(good));
+      ecs.timing.drain = 10 * MINUTE;
+      expect((await stack.up(of(broken, HEALTHY))).ok).toBe(false);
+      await stack.deploy(of(good, HEALTHY));
+      expect([primary().rolloutState, (await stack.preview(of(good, HEALTHY))).changes]).toEqual(["COMPLETED", {}]);
+    });
+
     test("waits for a canary's traffic", async () => {
       const canary = { strategy: "CANARY", canaryConfiguration: { canaryBakeTimeInMinutes: 3 } };
       const { stack, of, v2 } = await start({ deploymentConfiguration: canary });

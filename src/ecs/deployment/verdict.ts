@@ -4,7 +4,7 @@ import { formatDuration, SECOND } from "../../reconcile/time/duration";
 import { LAG } from "../../reconcile/time/lag";
 import { lackedPermission } from "../diagnosis/stop-reasons";
 import { shortName } from "../names";
-import { isLeaving, othersWithTasks, primaryOf, primarySet, revisionOf } from "../services";
+import { isLeaving, isRevived, othersWithTasks, primaryOf, primarySet, revisionOf } from "../services";
 import { eventsSince, refusedRole } from "./watch/events";
 import { isFailure, isOpen, isReplacement, isSuccessful } from "./watch/records";
 import { bakeTime, isShifted, shiftsTraffic } from "./watch/stages";
@@ -91,7 +91,8 @@ function hasSucceededEarly({ record, isNew, scaledFrom }: Watch, service: Servic
 
 /** Whether its healthy tasks take all the traffic. */
 function serves(watch: Watch, service: Service): boolean {
-  if (!watch.isHealthy) return false;
+  // Until it is complete, the next run could not tell this rollback from a later one.
+  if (!watch.isHealthy || isRevived(oursIn(watch, service))) return false;
   if (shiftsTraffic(service)) return isShifted(watch.stage);
   return othersWithTasks(service, oursIn(watch, service)!).every(isLeaving);
 }
