@@ -222,3 +222,13 @@ describe("a reference that was detached by hand stays in the role", () => {
     expect([...seen]).toEqual(["guard"]);
   });
 });
+
+test.each(["it", "renamed"])("no verdict is left to the delete of a late attachment that stays as %s", async (name) => {
+  const { stack, center, access, up } = await start();
+  const provisioning = declare.provisioning();
+  const late = declare.customer(new ForeignOutput("guard", 120_000) as any);
+  await stack.deploy({ set: declare.set(), access, it: late, provisioning });
+  center.editSet("Team", { customerManagedPolicyReferences: ["guard", "late"].map((name) => ({ name, path: "/" })) });
+  const plain = { ...declare.customer("guard"), aliases: ["it"] };
+  expect((await up({ set: declare.set(), access, [name]: plain, provisioning })).errors).toContain("policy/late");
+});

@@ -16,9 +16,10 @@ import type { Run } from "./run";
 export async function declarePeers(request: Request, connection: Connection, setArn: unknown): Promise<void> {
   if (typeof setArn !== "string") return;
   const { run, urn } = request;
-  const [{ peers, references }, policies] = [run.notesOn(urn), recordFor(request)];
+  const [{ peers, references, oldInputs }, policies] = [run.notesOn(urn), recordFor(request)];
   const history = [
     ...formerReferences(setArn, references),
+    ...(oldInputs?.__converge ? [{ scope: scopes.reached(setArn), key: oldInputs.__converge.name }] : []),
     ...(policies ? [recordDeclaration(setArn, policies)] : []),
     ...(peers?.assigners ?? []).map((key) => ({ scope: scopes.assigners(setArn), key })),
   ];

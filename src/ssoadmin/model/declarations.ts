@@ -12,6 +12,8 @@ export const scopes = {
   references: (setArn: string): string => `${setArn} references`,
   /** Those that the program had lately, by the history in checked inputs. */
   formerReferences: (setArn: string): string => `${setArn} former references`,
+  /** The logical names, as of the last run, of the set's resources that the engine has reached in this one. */
+  reached: (setArn: string): string => `${setArn} reached`,
   /** The policies that an attachment has replaced, and that wait for their delete. */
   replaced: (setArn: string, { field }: Pick<PolicyKind<never>, "field">): string => `${setArn} replaced ${field}`,
   /** The value is a `PolicyRecord`. */

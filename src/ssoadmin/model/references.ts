@@ -69,7 +69,9 @@ export function isLimitPending(setArn: string, live: LivePolicies, others: Decla
 
 /** The logical names of resources that this run has dropped, and whose references the program had only as outputs. */
 export function droppedUnresolved(setArn: string, others: Declared): string[] {
-  return others.others(scopes.formerReferences(setArn), UNRESOLVED).map(({ value }) => String(value));
+  const names = others.others(scopes.formerReferences(setArn), UNRESOLVED).map(({ value }) => String(value));
+  // One that has only been given plain values, or another name by an alias, is not deleted.
+  return names.filter((name) => others.others(scopes.reached(setArn), name).length === 0);
 }
 
 function standingOf(setArn: string, key: string, others: Declared): BrokenReference["standing"] {
