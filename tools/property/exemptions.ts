@@ -41,7 +41,7 @@ const LIMITS = {
     "A policy on a stale set may be that of a secret or late attachment that the program has just dropped",
   boundaryFollowsSet: "The engine creates a boundary attachment only after the set's own update",
   boundaryCannotGoFirst: "A boundary attachment with late arguments or `deletedWith` does not go on first",
-  deletesInAnyOrder: "The engine deletes a boundary and a policy in any order",
+  boundaryGoesFirst: "The engine may reach a boundary's removal before that of another resource's policy",
   boundaryDroppedOverStray: "The program drops a boundary, and a policy that is not the stack's stays",
   exclusiveListStays: "Deleting an exclusive list detaches nothing",
   exclusiveTakesAll: "An exclusive resource adopts what it lists",

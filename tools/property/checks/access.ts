@@ -1,6 +1,6 @@
 /* On its way, a run gives and takes no more access than the old and the new program call for. */
 import { isDeepStrictEqual } from "node:util";
-import { existenceOf, isKind, isPolicy, parse, valueOf, without, type Fact, type Role } from "../facts";
+import { existenceOf, isKind, isPolicy, isSetting, parse, valueOf, without, type Fact, type Role } from "../facts";
 import { problem, type Excuses } from "../judge";
 import type { Ownership } from "../ownership";
 import {
@@ -119,16 +119,22 @@ function forLostBoundary(
     };
   }
   const isKept = declared.has(existenceOf(policy));
-  const lists = resourcesOn(program, owner).flatMap(([name, { owns }]) =>
-    owns.includes(parse(policy).topic) ? name : [],
+  // These take the policy off, or put another in its place.
+  const { topic } = parse(policy);
+  const successors = resourcesOn(program, owner).filter(
+    ([, { owns, facts }]) => owns.includes(topic) || (isSetting(policy) && valueOf(facts, topic)),
   );
-  const removers = [...ownership.holdersOf(boundary), ...ownership.holdersOf(policy), ...lists];
+  const removers = [
+    ...ownership.holdersOf(boundary),
+    ...ownership.holdersOf(policy),
+    ...successors.map(([name]) => name),
+  ];
   const isSeparate = removers.some((name) => name.includes("/"));
   // A set's delete that fails may leave the boundary off, but has to say so.
   const endsFailedDestroy = !isKept && isAtEnd && !result.killed && !target;
   return {
     boundaryDroppedOverStray: isKept && ownership.isStray(policy),
-    deletesInAnyOrder: isSeparate && (!endsFailedDestroy || /boundary/i.test(result.errors)),
+    boundaryGoesFirst: isSeparate && (!endsFailedDestroy || /boundary/i.test(result.errors)),
   };
 }
 

@@ -37,7 +37,7 @@ export function* nothingIsTakenUnasked(run: Run, ownership: Ownership) {
     for (const fact of facts.filter((each) => kept.has(each))) {
       yield problem(`${name} took over "${fact}"`, {
         ...voids(run, fact),
-        misledByAws: run.calls.filter(({ fault }) => fault === "empty").length > 1,
+        misledByAws: run.troubles.includes("stale") || run.calls.filter(({ fault }) => fault === "empty").length > 1,
         resumedCreate: [name, ...aliases].some((each) => ownership.mayResume(each, fact)),
         exclusiveTakesAll: name.includes("/") && owns.includes(parse(fact).topic),
         handedOver:

@@ -31,7 +31,7 @@ export function* declaredIsThere(run: Run, ownership: Ownership) {
         isCount &&
         isAboveCount(run) &&
         ownership.causeOfDrift(fact) &&
-        run.calls.some(({ operation, error }) => operation === "DescribeScalableTargets" && error),
+        run.calls.some(({ operation, error, fault }) => operation === "DescribeScalableTargets" && (error || fault)),
     });
   }
 }
