@@ -6,18 +6,20 @@ const { harsh } = Object.fromEntries(READINGS);
 const LIST = "ListPermissionSetProvisioningStatus";
 const killAtCall = (calls: { operation: string }[]) => calls.at(-1)?.operation === "ProvisionPermissionSet";
 
-/** A run that was healing a change by hand is killed, and its provisioning then fails in the last account. */
-async function killedBeforeFailure(reasonFor: (account: string) => string) {
+/** A run that was healing a change by hand is killed, and its provisioning then fails in one account. */
+async function killedBeforeFailure(reasonFor: (account: string) => string, index = 2) {
   const world = await start({ readings: harsh });
   const { stack, aws, center, clock, accounts, base } = world;
   const program = { ...base, provisioning: declare.provisioning() };
   await stack.deploy(program);
   center.editSet("Team", { managedPolicyArns: [ADMIN] });
-  center.breakAccount(accounts[2], reasonFor(accounts[2]));
+  const broken = accounts[index]!;
+  center.breakAccount(broken, reasonFor(broken));
   await clock.sleep(5000);
   expect((await stack.up(program, { killAtCall })).killed).toBe(true);
   await clock.sleep(60_000);
-  expect([center.staleAccounts("Team"), center.listedStaleAccounts("Team")]).toEqual([[accounts[2]], []]);
+  expect(center.staleAccounts("Team")).toContain(broken);
+  expect(center.listedStaleAccounts("Team")).not.toContain(broken);
   aws.clearCalls();
   return { ...world, program };
 }
@@ -60,4 +62,35 @@ test("a caller who may not list the requests asks once, and goes by the stale li
   aws.faults.add({ operation: LIST, kind: { type: "AccessDeniedException", message: "No" }, times: Infinity });
   expect((await stack.deploy(program)).changes).toEqual({});
   expect(aws.callsTo(LIST)).toHaveLength(1);
+});
+
+test.each([
+  ["is not implemented", { type: "UnknownOperationException", message: "Not implemented" }],
+  ["is down", "500"],
+  ["is throttled", "throttle"],
+] as const)("a list of requests that %s is a warning, and fails no command", async (_, kind) => {
+  const { stack, aws, base } = await start();
+  await stack.deploy(base);
+  aws.faults.add({ operation: LIST, kind, times: Infinity });
+  for (const result of [await stack.preview(base), await stack.up(base), await stack.refresh()]) {
+    expect(result).toMatchObject({ ok: true, warnings: expect.stringContaining("were not checked for failures") });
+  }
+});
+
+test("a failure that names no account is healed although AWS lists others, and one of those is ignored", async () => {
+  const { stack, center, accounts, program } = await killedBeforeFailure(() => "Out of order", 0);
+  center.fixAccount(accounts[0]);
+  stack.settings.ignoreAccountIds = [accounts[2]];
+  await stack.deploy(program);
+  expect(center.staleAccounts("Team")).not.toContain(accounts[0]);
+});
+
+test("a provisioning that lost a race with a removal is no account's failure", async () => {
+  const { stack, center, accounts, program } = await killedBeforeFailure(() => "Assignment not found.");
+  center.fixAccount(accounts[2]);
+  center.provision("Team");
+  expect(await stack.preview(program)).toMatchObject({
+    changes: {},
+    warnings: expect.not.stringContaining("out of date"),
+  });
 });

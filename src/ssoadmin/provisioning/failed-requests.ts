@@ -1,8 +1,9 @@
 import type { Aws } from "../../aws/client/aws";
 import { perIdentity } from "../../aws/client/shared";
-import { absent, AwsError } from "../../aws/errors";
+import { AwsError, isNotFound } from "../../aws/errors";
+import { Failure, NotAttemptedError } from "../../reconcile/failure";
 import { Memo } from "../../reconcile/memo";
-import { SECOND } from "../../reconcile/time/duration";
+import { HOUR, SECOND } from "../../reconcile/time/duration";
 import { RequestFailedError, type RequestStatus } from "../api/request-failed-error";
 import { describeProvisioning, listProvisionings } from "../api/requests";
 import { instanceOf } from "../model/arns";
@@ -12,9 +13,10 @@ import { instanceOf } from "../model/arns";
  * nor a failed delete leaves a note in state. So AWS's list of earlier requests is read too.
  */
 
-/** The list does not say which set a request was for, so each takes a call. Every command reads the latest failures. */
+/** The list does not say which set a request was for, so each takes a call. */
 const MOST_TO_READ = 50;
-const LATEST_FAILURES = 10;
+/** Every command reads these failures, and then has to page through all successes to see whether they still stand. */
+const LATEST_FAILURES = { count: 10, within: 72 * HOUR };
 
 /** One command's reads of earlier requests, which all sets of an instance share. */
 const requestsOf = perIdentity(() => new Memo());
@@ -35,13 +37,15 @@ export async function wasProvisionedSince(aws: Aws, setArn: string, since: numbe
 /** Stands for the account of a failure whose reason names none. */
 export const ANY_ACCOUNT = "*";
 
-/** The accounts in which it is certain that the set's last provisioning has failed, if that was after `since`. */
+/** The accounts in which it is certain that the set's last provisioning has failed, if that was lately, and after `since`. */
 export async function accountsLeftFailed(aws: Aws, setArn: string, since: number): Promise<string[]> {
-  const latest = (await endedSince(aws, setArn, "FAILED", since))?.slice(-LATEST_FAILURES) ?? [];
+  const from = Math.max(since, aws.deadline.clock.now() - LATEST_FAILURES.within);
+  const latest = (await endedSince(aws, setArn, "FAILED", from))?.slice(-LATEST_FAILURES.count) ?? [];
   const failedAt = new Map<string, number>();
   for (const status of await Promise.all(latest.map((each) => describe(aws, setArn, each)))) {
     if (status?.PermissionSetArn !== setArn) continue;
-    failedAt.set(new RequestFailedError(status, status.AccountId).accountId ?? ANY_ACCOUNT, timeOf(status));
+    const { kind, accountId = ANY_ACCOUNT } = new RequestFailedError(status, status.AccountId);
+    if (kind !== "lost race") failedAt.set(accountId, timeOf(status));
   }
   const left: string[] = [];
   for (const [id, at] of failedAt) if ((await hasEndedSince(aws, setArn, "SUCCEEDED", at, id)) === false) left.push(id);
@@ -50,13 +54,12 @@ export async function accountsLeftFailed(aws: Aws, setArn: string, since: number
 
 /** `undefined` if that is not known. A request for another account than `accountId` does not count. */
 async function hasEndedSince(
-  client: Aws,
+  aws: Aws,
   setArn: string,
   ending: Ending,
   since: number,
   accountId = ANY_ACCOUNT,
 ): Promise<boolean | undefined> {
-  const aws = client.withTimeout(30 * SECOND);
   const recent = await endedSince(aws, setArn, ending, since);
   if (!recent || recent.length > MOST_TO_READ) return undefined;
   for (const request of recent) {
@@ -75,22 +78,25 @@ async function endedSince(
   since: number,
 ): Promise<RequestStatus[] | undefined> {
   const instanceArn = instanceOf(setArn);
-  const all = await requestsOf(aws).get(`${instanceArn} ${ending}`, () =>
-    listProvisionings(aws, instanceArn, ending).catch(unanswered),
-  );
+  const all = await readOnce(aws, `${instanceArn} ${ending}`, (brief) => listProvisionings(brief, instanceArn, ending));
   if (!all || all.mayBeIncomplete) return undefined;
   return all.filter((each) => timeOf(each) > since).sort((a, b) => timeOf(a) - timeOf(b));
 }
 
 function describe(aws: Aws, setArn: string, { RequestId = "" }: RequestStatus): Promise<RequestStatus | undefined> {
-  const read = (): Promise<RequestStatus | undefined> =>
-    describeProvisioning(aws, instanceOf(setArn), RequestId).catch(unanswered);
-  return requestsOf(aws).get(RequestId, read);
+  return readOnce(aws, RequestId, (brief) => describeProvisioning(brief, instanceOf(setArn), RequestId));
 }
 
-/** The permission is optional, and AWS does not say how long it keeps a request. */
-function unanswered(error: unknown): undefined {
-  if (!AwsError.is(error, "AccessDeniedException")) absent(error);
+/** `undefined` if it fails: the permission is optional, and AWS does not say how long it keeps a request. */
+function readOnce<T>(aws: Aws, key: string, read: (aws: Aws) => Promise<T>): Promise<T | undefined> {
+  return requestsOf(aws).get(key, () =>
+    read(aws.withTimeout(30 * SECOND)).catch((error: unknown) => {
+      if (error instanceof NotAttemptedError) throw error;
+      if (!AwsError.is(error, "AccessDeniedException") && !isNotFound(error))
+        aws.report.warn(`Earlier provisioning requests were not checked for failures. ${Failure.from(error).message}`);
+      return undefined;
+    }),
+  );
 }
 
 function timeOf({ CreatedDate }: RequestStatus): number {

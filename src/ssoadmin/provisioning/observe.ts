@@ -68,20 +68,16 @@ export async function readStale(
     isOvertaken ? [] : accountsLeftFailed(aws, set.arn, deliveredAt),
   ]);
   if (!listed) return undefined;
-  const unlisted = await unlistedAmong(aws, set, failed, listed);
-  const all = [...listed, ...unlisted].sort();
+  const missed = failed.filter((id) => !listed.includes(id));
+  // A failure that names no account may have been in any, unless AWS lists one that is not left out.
+  const leftOut = await skippedAmong(aws, ignoreAccountIds, listed);
+  const mayBeAny = missed.includes(ANY_ACCOUNT) && listed.every((id) => leftOut[id]);
+  const holders = missed.length > 0 ? await set.accounts(aws, "all") : [];
+  const all = [...new Set([...listed, ...holders.filter((id) => mayBeAny || missed.includes(id))])].sort();
   const skipped = await skippedAmong(aws, ignoreAccountIds, all);
   const stale = all.filter((id) => !skipped[id]);
   set.sawStale(stale);
-  return { stale, skipped, isUnlisted: unlisted.some((id) => !skipped[id]), mayBeIncomplete: listed.mayBeIncomplete };
-}
-
-/** Those of the `failed` accounts that still hold the set, and that AWS does not list as stale. */
-async function unlistedAmong(aws: Aws, set: Coordinator, failed: string[], listed: string[]): Promise<string[]> {
-  const mayBeAny = failed.includes(ANY_ACCOUNT) && listed.length === 0;
-  const unlisted = failed.filter((id) => id !== ANY_ACCOUNT && !listed.includes(id));
-  if (!mayBeAny && unlisted.length === 0) return [];
-  return (await set.accounts(aws, "all")).filter((id) => mayBeAny || unlisted.includes(id));
+  return { stale, skipped, isUnlisted: missed.length > 0, mayBeIncomplete: listed.mayBeIncomplete };
 }
 
 /**

@@ -56,7 +56,7 @@ export interface SeenAccounts {
   staleNames?: string;
   /** A provisioning has failed that no state tells of, or may have. The stale list need not show that. */
   mayHaveFailed?: boolean;
-  /** Some of the stale accounts are known only from a request that failed, and AWS does not list them. */
+  /** A request has failed in an account that AWS does not list as stale, or may not. */
   isUnlisted?: boolean;
   /** AWS's answer does not rule out further stale accounts. */
   mayBeIncomplete?: boolean;
