@@ -39,6 +39,19 @@ describe.each(["single", "bulk"])("a %s assignment whose failure left an empty r
   });
 });
 
+test("a run is red if a request whose answer was lost left an empty role, and the next one succeeds", async () => {
+  const { stack, aws, center, organization, clock, group, accounts } = await start({ readings: harsh });
+  const [account] = accounts;
+  const set = declare.set({ managedPolicyArns: [ADMIN], customerManagedPolicyReferences: [{ name: "new" }] });
+  const elsewhere = declare.assignment(group, accounts[1]);
+  organization.createPolicy(accounts[1], "new");
+  await stack.deploy({ set, elsewhere });
+  await clock.sleep(60_000);
+  aws.faults.add({ operation: "CreateAccountAssignment", kind: "500", when: "after", times: 2 });
+  const { ok } = await stack.up({ set, elsewhere, access: declare.assignment(group, account) });
+  expect([ok, center.role("Team", account)!.managedPolicyArns]).toEqual([false, []]);
+});
+
 test("an assignment that was revoked by hand is not counted on to keep its role", async () => {
   const { aws, stack, center, group, accounts } = await start();
   const ops = aws.directory.addGroup("Ops");

@@ -38,23 +38,30 @@ export function requestProvisioning(aws: Aws, setArn: string, accountId?: string
   });
 }
 
-export function requestAssignment(
+/** With `isResent`, an earlier request for it has failed, or may have. */
+export async function requestAssignment(
   aws: Aws,
   setArn: string,
   assignment: Assignment,
-  options: Options,
-): Promise<RequestStatus> {
+  { waitOut }: Options,
+): Promise<RequestStatus & { isResent: boolean }> {
   const input = assignmentInput(setArn, assignment);
-  return carryOut(aws, {
+  let requests = 0;
+  const recover = async (): Promise<undefined> => void requests++;
+  const status = await carryOut(aws, {
     waitingFor: "waiting for AWS to assign",
-    send: async () =>
-      (await aws.write("ssoadmin", "CreateAccountAssignment", input, options)).AccountAssignmentCreationStatus,
+    async send() {
+      requests++;
+      return (await aws.write("ssoadmin", "CreateAccountAssignment", input, { waitOut, recover }))
+        .AccountAssignmentCreationStatus;
+    },
     async describe(AccountAssignmentCreationRequestId, options) {
       const query = { InstanceArn: input.InstanceArn, AccountAssignmentCreationRequestId };
       return (await aws.read("ssoadmin", "DescribeAccountAssignmentCreationStatus", query, options))
         .AccountAssignmentCreationStatus;
     },
   });
+  return { ...status, isResent: requests > 1 };
 }
 
 export function requestRemoval(

@@ -49,10 +49,9 @@ async function assign(aws: Aws, step: AssignStep): Promise<void> {
   const [set, queue, pending] = [coordinatorOf(aws, setArn), openRequestsOf(aws), pendingOf(aws)];
   const key = `${setArn} ${keyOf(assignment)}`;
   async function send(): Promise<void> {
-    const failure = RequestFailedError.of(
-      await requestAssignment(aws, setArn, assignment, queue),
-      assignment.accountId,
-    );
+    const status = await requestAssignment(aws, setArn, assignment, queue);
+    if (status.isResent) set.writes.failedIn(assignment.accountId);
+    const failure = RequestFailedError.of(status, assignment.accountId);
     if (failure) throw failure.withoutAccount(account);
   }
 

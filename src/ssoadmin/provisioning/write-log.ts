@@ -106,12 +106,17 @@ export class WriteLog {
     }));
     sent.accountIds.add(accountId);
     const request = this.write(aws, work, accountId).catch((error: unknown) => {
-      this.#failedIn.add(accountId);
+      this.failedIn(accountId);
       if (!Failure.from(error).mayHaveLanded) sent.accountIds.delete(accountId);
       throw error;
     });
     this.#assigning.set(request, accountId);
     await request.finally(() => this.#assigning.delete(request));
+  }
+
+  /** A request for an assignment there has failed, or may have. */
+  failedIn(accountId: string): void {
+    this.#failedIn.add(accountId);
   }
 
   /** Whether an assignment has failed there. AWS may have ended one that is under way, so it waits to hear of those. */
