@@ -1,5 +1,5 @@
-import { resource } from "../../tools/model/world";
-import { ADMIN, BILLING, declare, furnishedWorlds, READ_ONLY } from "./fixture";
+import { outputOf, resource, type Program } from "../../tools/model/world";
+import { ADMIN, BILLING, declare, furnishedWorlds, READ_ONLY, type Furnished } from "./fixture";
 
 const start = furnishedWorlds();
 
@@ -173,4 +173,40 @@ test("a policy that a refused, renamed set declares survives --continue-on-error
   const { errors } = await stack.up({ team: declare.set({ managedPolicyArns: [ADMIN] }) }, { continueOnError: true });
   expect(errors).toContain("It already exists");
   expect(center.set("Team").managedPolicyArns).toEqual([ADMIN]);
+});
+
+describe("what the skipped resources of a refused set declare survives --continue-on-error", () => {
+  const boundary = { managedPolicyArn: ADMIN };
+  function program({ group, accounts }: Furnished, set: string, name: string, prefix = "") {
+    const permissionSetArn = outputOf(set, "arn");
+    return {
+      [set]: declare.set({ name }),
+      [`${prefix}boundary`]: resource("ssoadmin:PermissionsBoundaryAttachment", {
+        permissionSetArn,
+        permissionsBoundary: boundary,
+      }),
+      [`${prefix}access`]: declare.assignment(group, accounts[0], { permissionSetArn }),
+    };
+  }
+  async function expectNothingRemoved({ stack, aws }: Furnished, next: Program) {
+    aws.clearCalls();
+    expect((await stack.up(next, { continueOnError: true })).errors).toContain("It already exists");
+    expect(aws.writes().map(({ operation }) => operation)).toEqual(["CreatePermissionSet"]);
+  }
+
+  test("if they are renamed with it", async () => {
+    const world = await start();
+    await world.stack.deploy(program(world, "set", "Team"));
+    await expectNothingRemoved(world, program(world, "renamed", "Team", "new-"));
+  });
+
+  test("if an earlier run has left their predecessors to delete", async () => {
+    const world = await start();
+    const { stack, center, accounts } = world;
+    await stack.deploy(program(world, "set", "Team"));
+    center.breakAccount(accounts[0], "Out of order");
+    expect((await stack.up(program(world, "renamed", "Other"))).ok).toBe(false);
+    center.fixAccount(accounts[0]);
+    await expectNothingRemoved(world, program(world, "renamed", "Team"));
+  });
 });

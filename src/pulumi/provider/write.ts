@@ -32,7 +32,10 @@ export function create(run: Run, inputs: Inputs): Promise<dynamic.CreateResult<O
     // The delete of a delete-first replacement leaves in place what another resource declares too.
     const replaced = [...(meta.replaced ?? []), ...(deleted && run.declarations.isShared(urn) ? [deleted] : [])];
     const lifecycle = request.lifecycle(connection, { ...createOf(type, args, meta.importId), replaced });
-    return lifecycle.create(adoptionOf(request, replaced));
+    return lifecycle.create(adoptionOf(request, replaced)).catch((error: unknown) => {
+      if (!(error instanceof PartialFailure) && lifecycle.found?.arn) run.notAdopted.add(lifecycle.found.arn);
+      throw error;
+    });
   });
   return saving(request, written);
 }
@@ -80,6 +83,12 @@ export function remove(run: Run, id: string, olds: Outputs): Promise<void> {
     }
     const recorded = openState(olds);
     const { args, state } = recorded;
+    // It has skipped the resources that depend on the failed one, which may declare this very object.
+    if (run.notAdopted.has(args.permissionSetArn)) {
+      throw new Failure("The create of a resource for its permission set has failed, so it was left as it is.", {
+        hint: "Fix that failure first.",
+      });
+    }
     // Under `--replace` there is no diff, so this is the first sight of the old object.
     if (run.notesOn(request.urn).awaitsForcedDelete) refuseToLiftLimit(request, args);
     await request.lifecycle(await request.reconnect(recorded), { args, state, prior: args }).delete();
