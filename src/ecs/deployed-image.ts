@@ -2,7 +2,7 @@ import type { Service } from "@aws-sdk/client-ecs";
 import type { Aws } from "../aws/client/aws";
 import { required } from "../aws/errors";
 import { Failure } from "../reconcile/failure";
-import { LAG } from "../reconcile/time/lag";
+import { rechecked } from "../reconcile/time/rechecked";
 import { describeService } from "./api/describe";
 import { describeTaskDefinition } from "./api/tasks";
 import { lastWorking } from "./deployment/last-working";
@@ -46,11 +46,9 @@ export async function readDeployedImage(
 }
 
 /** One read that misses the service may be stale, and would put the fallback over a running release. */
-async function find(aws: Aws, { cluster, name }: Target): Promise<Service | undefined> {
-  for (const pause of [0, ...LAG.rechecks]) {
-    await aws.deadline.pause(pause);
+function find(aws: Aws, { cluster, name }: Target): Promise<Service | undefined> {
+  return rechecked(aws.deadline, async () => {
     const service = await describeService(aws, cluster, name);
-    if (isActive(service)) return service;
-  }
-  return undefined;
+    return isActive(service) ? service : undefined;
+  });
 }

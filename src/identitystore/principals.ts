@@ -2,7 +2,7 @@ import { perIdentity } from "../aws/client/shared";
 import type { Aws } from "../aws/client/aws";
 import { SECOND } from "../reconcile/time/duration";
 import { inParallel } from "../reconcile/time/in-parallel";
-import { LAG } from "../reconcile/time/lag";
+import { rechecked } from "../reconcile/time/rechecked";
 import { ensure, Memo } from "../reconcile/memo";
 import { describePrincipal, findPrincipal, type Principal, type PrincipalType } from "./listings";
 
@@ -40,7 +40,7 @@ export class Directory {
     const load = (): Promise<string | undefined> => findPrincipal(aws, this.id, principalType, name);
     // Only a miss is asked about again: all resources must see the same ID.
     const principalId =
-      (await this.reads.get(key, () => rechecked(aws, load))) ??
+      (await this.reads.get(key, () => rechecked(aws.deadline, load))) ??
       (fresh ? await this.reads.renew(key, load) : undefined);
     if (principalId) ensure(this.names, principalKey({ principalType, principalId }), () => name);
     return principalId;
@@ -69,7 +69,7 @@ export class Directory {
     const key = principalKey(principal);
     const read = async (): Promise<string | undefined> =>
       (await describePrincipal(aws.withTimeout(TIMEOUT), this.id, principal)).name;
-    return this.reads.get(`confirm ${key}`, () => rechecked(aws, read).catch(() => ""));
+    return this.reads.get(`confirm ${key}`, () => rechecked(aws.deadline, read).catch(() => ""));
   }
 
   nameOf(principal: Principal): string | undefined {
@@ -80,15 +80,4 @@ export class Directory {
   isGone(principal: Principal): boolean {
     return this.gone.has(principalKey(principal));
   }
-}
-
-/** A directory that is being synced can say "not found" for a moment. */
-async function rechecked<T>(aws: Aws, read: () => Promise<T | undefined>): Promise<T | undefined> {
-  let answer = await read();
-  for (const pause of LAG.rechecks) {
-    if (answer !== undefined) break;
-    await aws.deadline.pause(pause);
-    answer = await read();
-  }
-  return answer;
 }

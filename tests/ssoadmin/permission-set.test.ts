@@ -337,3 +337,11 @@ test("a policy argument that is removed is revoked although a stale look misses 
   await stack.deploy({ set: declare.set() });
   expect(center.set("Team").managedPolicyArns).toEqual([]);
 });
+
+test("an adoption removes a tag that three answers in a row leave out", async () => {
+  const { stack, aws, center } = await start();
+  await stack.deploy({ set: declare.set({ tags: { team: "a" } }) });
+  aws.faults.add({ operation: "ListTagsForResource", kind: "empty", times: 3 });
+  await stack.deploy({ renamed: declare.set({ adoptExisting: true }) });
+  expect(center.set("Team").tags).toEqual({});
+});

@@ -2,6 +2,7 @@ import type { Aws } from "../../aws/client/aws";
 import { AwsError } from "../../aws/errors";
 import { info, warning, type Remark } from "../../reconcile/plan";
 import { SECOND } from "../../reconcile/time/duration";
+import { LAG } from "../../reconcile/time/lag";
 import { Failure } from "../../reconcile/failure";
 import { refuseIfBlocked } from "../../reconcile/loop";
 import { ensure } from "../../reconcile/memo";
@@ -18,7 +19,7 @@ import { secretChecks } from "./secrets";
 export { subjectOf, type Subject } from "./check";
 
 const TIME_TO_ANSWER = 5 * SECOND;
-const RECHECK = { for: 15 * SECOND, every: 3 * SECOND };
+const BETWEEN_TRIES = 3 * SECOND;
 
 type Result = Outcome & Pick<Check, "name" | "isOptional">;
 
@@ -27,7 +28,7 @@ type Result = Outcome & Pick<Check, "name" | "isOptional">;
  * only a warning: in a preview, since the same run may make what is missing, and where no task must start.
  */
 export async function verify(aws: Aws, subject: Subject, onFailure: "block" | "warn"): Promise<Remark[]> {
-  const results = await runAll(aws, subject, onFailure === "block" ? RECHECK.for : 0);
+  const results = await runAll(aws, subject, onFailure === "block" ? LAG.dependency : 0);
   const revision = shortName(subject.taskDefinition);
   const [failures, skips] = [having("failed", results), having("skipped", results)];
   const totals = `${results.length - failures.length - skips.length} passed, ${skips.length} skipped`;
@@ -88,7 +89,7 @@ function containerChecks({ containerDefinitions }: Definition, subject: Subject)
 async function run(aws: Aws, patience: number, check: Check): Promise<Result> {
   const { name, isOptional } = check;
   const { deadline } = aws.withTimeout(isOptional ? 0 : patience);
-  for (; ; await deadline.pause(RECHECK.every)) {
+  for (; ; await deadline.pause(BETWEEN_TRIES)) {
     let outcome: Outcome;
     try {
       outcome = await check.run(aws.withTimeout(TIME_TO_ANSWER).withoutStatus());

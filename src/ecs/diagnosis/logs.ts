@@ -4,11 +4,10 @@ import type { Aws } from "../../aws/client/aws";
 import { absent, required } from "../../aws/errors";
 import { Failure } from "../../reconcile/failure";
 import { SECOND } from "../../reconcile/time/duration";
+import { LAG } from "../../reconcile/time/lag";
 import { shortName } from "../names";
 import { unreadable } from "./lines";
 
-/** The awslogs driver sends its lines every five seconds, so the last of them can arrive after the task has stopped. */
-const DELIVERY = { tries: 4, pause: 2 * SECOND };
 const LONGEST_LINE = 4000;
 const MOST_PAGES = 25;
 
@@ -43,15 +42,15 @@ export async function explainLog(
 }
 
 async function lastLines(aws: Aws, stream: Stream, limit: number): Promise<string[]> {
-  for (let tries = 1; ; tries++) {
+  for (let tries = 0; ; tries++) {
     const messages = (await lastMessages(aws.withTimeout(5 * SECOND), stream, limit).catch(absent)) ?? [];
-    if (messages.length > 0 || tries === DELIVERY.tries) {
+    if (messages.length > 0 || tries === LAG.logs.length) {
       return messages
         .flatMap((message) => message.trimEnd().split(/\r?\n/))
         .slice(-limit)
         .map(printable);
     }
-    await aws.deadline.clock.sleep(DELIVERY.pause);
+    await aws.deadline.clock.sleep(LAG.logs[tries]!);
   }
 }
 

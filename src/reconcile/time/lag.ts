@@ -40,6 +40,10 @@ export const LAG = {
   newService: MINUTE,
   /** For a cluster or a task definition that the same run may have made. A mistyped name gets the same answer. */
   ecsName: 20 * SECOND,
+  /** For an image, a secret or a log group that the same run may have made. */
+  dependency: 15 * SECOND,
+  /** Pauses for a stopped task's last lines, since the awslogs driver sends every five seconds. */
+  logs: [2 * SECOND, 2 * SECOND, 2 * SECOND],
   /** For reads to show a write that ECS has accepted. AWS advises allowing this long. */
   ecsWrite: 5 * MINUTE,
   /** For reads to show an update that the service's own resource may have made a moment ago. */

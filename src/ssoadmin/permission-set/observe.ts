@@ -2,12 +2,14 @@ import type { Aws } from "../../aws/client/aws";
 import type { Reader } from "../../aws/client/reader";
 import { hasMarker } from "../../aws/create-marker";
 import { absent } from "../../aws/errors";
+import type { Tags } from "../../aws/tags";
 import { skippedAmong } from "../../organizations/skipped-accounts";
 import type { Declared } from "../../reconcile/declarations";
+import { rechecked } from "../../reconcile/time/rechecked";
 import { hasSet } from "../model/declarations";
 import { POLICY_KINDS } from "../model/policy-kinds";
 import { observePolicies } from "../policies/observe";
-import { coordinatorOf } from "../provisioning/coordinator";
+import { coordinatorOf, type Coordinator } from "../provisioning/coordinator";
 import { readPolicies } from "../provisioning/observe";
 import { goalOfArguments, withSkippedDeletes } from "./arguments";
 import { findSet } from "./existence";
@@ -68,7 +70,7 @@ async function readSet(
   // A set that was just made has the tags that it was made with.
   const mayWriteTags = isCreate ? !set.writes.isNew : changed.has("tagsAll");
   const answer = await reader[mayWriteTags ? "toPlan" : "toCompare"](async (aws) => ({
-    tags: await set.tags(aws).catch(absent),
+    tags: await readTags(aws, set, mayWriteTags && isCreate).catch(absent),
   }));
   // An update takes off a create marker, which the diff has just read.
   const isForMarker = !answer && !isCreate && goal.intent === "present" && !progress?.attempt && !progress?.hasEdited;
@@ -77,4 +79,9 @@ async function readSet(
   if (tags !== null) return tags && { arn, described, tags };
   const assumed = mayWriteTags ? {} : (recorded.tagsAll ?? {});
   return { arn, described, tags: assumed, areTagsAssumed: Object.keys(assumed).length > 0 };
+}
+
+/** An adoption has no state to say which tags to remove, so an answer that leaves them open is asked for again. */
+function readTags(aws: Aws, set: Coordinator, isAdoption: boolean): Promise<Tags | null> {
+  return isAdoption ? rechecked(aws.deadline, (isAgain) => set.tags(isAgain ? aws.cached(false) : aws)) : set.tags(aws);
 }
