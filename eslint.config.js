@@ -50,6 +50,16 @@ const READS_AND_WRITES = ["observe", "run", "coordinator", "queue", "listing", "
   (name) => `**/${name}`,
 );
 
+/** What no planner holds, be it a file or a resource's member, which `within` then selects. */
+const impure = (within = "") =>
+  [
+    ":function[async=true]",
+    "MemberExpression[object.name='Date'][property.name='now']",
+    "NewExpression[callee.name='Date'][arguments.length=0]",
+    "MemberExpression[object.name='Math'][property.name='random']",
+    "Identifier[name=/^(aws|reader|coordinatorOf|setTimeout)$/]",
+  ].map((selector) => ({ selector: within + selector, message: PURE }));
+
 const mayNotImport = (...group) => ({ "no-restricted-imports": ["error", { patterns: [{ group }] }] });
 
 module.exports = defineConfig(
@@ -83,6 +93,10 @@ module.exports = defineConfig(
   { files: ["src/**"], ignores: ["src/pulumi/**"], rules: mayNotImport("@pulumi/*") },
   { files: ["src/reconcile/**"], rules: mayNotImport("@pulumi/*", "@aws-sdk/*", "@smithy/*") },
   {
+    files: ["src/{ssoadmin,ecs}/**"],
+    rules: { "no-restricted-syntax": ["error", ...impure("Property[key.name=/^(plan|record|read)$/] ")] },
+  },
+  {
     files: [
       ...PLANNERS.map((pattern) => `src/{ssoadmin,ecs}/**/${pattern}.ts`),
       ...ECS_PLANNERS.map((pattern) => `src/ecs/${pattern}.ts`),
@@ -98,13 +112,7 @@ module.exports = defineConfig(
         },
       ],
       "no-restricted-globals": ["error", "setTimeout", "setInterval", "performance", "process", "fetch"],
-      "no-restricted-syntax": [
-        "error",
-        { selector: ":function[async=true], AwaitExpression", message: PURE },
-        { selector: "MemberExpression[object.name='Date'][property.name='now']", message: PURE },
-        { selector: "NewExpression[callee.name='Date'][arguments.length=0]", message: PURE },
-        { selector: "MemberExpression[object.name='Math'][property.name='random']", message: PURE },
-      ],
+      "no-restricted-syntax": ["error", ...impure()],
     },
   },
   {
