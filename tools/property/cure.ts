@@ -54,7 +54,7 @@ export async function cure(play: Play, given: Case) {
       tagMakesStale: mayUpdate && given.isHarsh && sent(run, /^(Tag|Untag)/),
       confirmsHealing:
         mayUpdate &&
-        (play.ownership.touched.size > 0 || Object.values(run.program).some(isUnresolved)) &&
+        (play.ownership.touched.size > 0 || Object.keys(changes).every((name) => isBesideUnresolved(run, name))) &&
         run.earlier.some((each) => !each.result.ok && sent(each, /^Provision/)),
       newAssignmentMayLag: mayUpdate && Object.keys(changes).every((name) => hasLostNewAssignment(play, name)),
     };
@@ -148,6 +148,7 @@ async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
     facts,
     !lastRun || isWhollyGreen(lastRun),
   );
+  const inState = scene.stack.resources.map(({ name }) => name);
   const run = await play.turn(turn, { skipPreview: true });
   const { ok, errors, warnings } = run.result;
   const launchType = valueOf(facts, "web launchType");
@@ -158,7 +159,7 @@ async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
   const waysOn: [Exemption, applies: unknown, Partial<Turn>][] = [
     [
       "needsAdoption",
-      (needsAdoption || takesBackFromAttachments(run) || hasAliasInState(run)) &&
+      (needsAdoption || takesBackFromAttachments(run) || hasAliasInState(run, inState)) &&
         !turn.adoptExisting &&
         errors.includes("adoptExisting"),
       { adoptExisting: true },
@@ -240,9 +241,8 @@ const wasDeniedOldOus = ({ calls }: Run) =>
   calls.some(({ service, error }) => service === "organizations" && error === "AccessDeniedException");
 
 /** An alias does nothing once state has a resource under each of the two names. */
-function hasAliasInState({ program, preview, earlier, result }: Run) {
-  const { changes } = preview ?? earlier.findLast((run) => run.preview)?.preview ?? result;
-  return Object.values(program).some(({ aliases = [] }) => aliases.some((name) => changes[name] === "delete"));
+function hasAliasInState({ program }: Run, inState: string[]) {
+  return Object.values(program).some(({ aliases = [] }) => aliases.filter((name) => inState.includes(name)).length > 1);
 }
 
 const withPlainArguments = ({ secret }: SetBlueprint) => ({
@@ -281,6 +281,9 @@ function exceedsMaxRemovals(run: Run) {
 
 const isUnresolved = (each: Declared) =>
   each.kind !== "ssoadmin:PermissionSet" && (each.secret || lateValuesOf(each)[0]);
+
+const isBesideUnresolved = ({ program }: Run, name: string) =>
+  resourcesOn(program, program[name]?.owner ?? "").some(([, each]) => isUnresolved(each));
 
 /** A resource failed while its set had something that it does not declare, and another's arguments were hidden from it. */
 function removesBesideUnresolved(run: Run) {

@@ -14,7 +14,7 @@ const DRIFT = {
 /** The only ones that can excuse a difference between the program and AWS after a green run. */
 const BEYOND_GREEN = {
   ...DRIFT,
-  misledByAws: "AWS gave a stale or empty answer about something that was edited by hand",
+  misledByAws: "AWS gave a stale or empty answer about something that state does not know",
   failsOnlyWhenScaled: "A revision that was deployed to no task fails when someone adds tasks",
   deletedUser: "A user who has left the directory has no access",
   skippedAccount: "A closed or ignored account is left out",
@@ -34,7 +34,8 @@ const LIMITS = {
   unknownInPreview: "A preview cannot list what depends on an unknown value",
   blockingReference: "A dropped reference is detached early when it blocks an account, which no preview foresees",
   pushedByProvisioning: "`Provisioning` pushes a set as it stands",
-  pushedWithoutRecord: "Without a record of its policies, as after an adoption, a set is healed as it stands",
+  pushedWithoutRecord:
+    "A set is healed as it stands if its record is missing, as after an adoption, or younger than the edit",
   readDenied: "A caller who may not read a set's policies gets a warning, and the set is healed as it stands",
   latelyDeclared: "A policy that the program had lately is not told from one that was attached again by hand",
   droppedUnresolved:

@@ -58,6 +58,10 @@ function forSpreading(run: Run, fact: Fact): Excuses {
   const [set] = resourcesOn(run.program, owner).find(([, { kind }]) => kind === "ssoadmin:PermissionSet") ?? [];
   const isAdopted = (each: Run) =>
     set && /create|replace/.test(each.result.changes[set] ?? "") && first(each).facts.has(existenceOf(fact));
+  const foundItUnassigned = (each: Run) =>
+    first(each).facts.has(existenceOf(fact)) &&
+    first(each).facts.has(fact) === first(run).facts.has(fact) &&
+    ![...first(each).roles.values()].some((role) => role.set === owner && role.isAssigned);
   // A provisioning that has failed is left to a later run.
   const unfinished = run.earlier.filter((each) => !each.result.ok && sent(each, /^Provision/));
   return {
@@ -71,7 +75,9 @@ function forSpreading(run: Run, fact: Fact): Excuses {
     misledByAws: [...run.earlier, run].some(
       ({ calls, troubles }) => troubles.includes("stale") || calls.filter(({ fault }) => fault === "empty").length > 1,
     ),
-    pushedWithoutRecord: (run.target || wasNamed(run, fact)) && (!set || [...run.earlier, run].some(isAdopted)),
+    pushedWithoutRecord:
+      (run.target || wasNamed(run, fact)) &&
+      (!set || [...run.earlier, run].some(isAdopted) || run.earlier.some(foundItUnassigned)),
   };
 }
 
@@ -186,13 +192,14 @@ export function* noMassRevocation(run: Run, ownership: Ownership) {
       isDeepStrictEqual([program[name]?.args, program[name]?.owner], [args, owner]),
     );
     if (!isSame || args.maxRemovals !== undefined) continue;
-    const isHeld = (fact: Fact) =>
-      isKind(fact, "assigned") && ownership.holdersOf(fact).includes(name) && !ownership.isStray(fact);
+    const isHeld = (fact: Fact) => isKind(fact, "assigned") && ownership.holdersOf(fact).includes(name);
     const accountsOf = (facts: Fact[]) => new Set(facts.map((fact) => parse(fact).value[1]));
     const held = accountsOf(since[0]!.program[name]!.facts.filter((fact) => isKind(fact, "assigned")));
-    const lost = accountsOf(
-      losses(run).filter((fact) => isHeld(fact) && !isVoid(run, fact) && !run.declared.has(fact)),
-    );
-    if (lost.size > 1 && lost.size > held.size / 2) yield problem(`${name} left ${[...lost].join(", ")}`);
+    const lost = losses(run).filter((fact) => isHeld(fact) && !isVoid(run, fact) && !run.declared.has(fact));
+    const isMass = ({ size }: Set<unknown>) => size > 1 && size > held.size / 2;
+    if (!isMass(accountsOf(lost))) continue;
+    yield problem(`${name} left ${[...accountsOf(lost)].join(", ")}`, {
+      unstoredByKill: !isMass(accountsOf(lost.filter((fact) => !ownership.isStray(fact)))),
+    });
   }
 }

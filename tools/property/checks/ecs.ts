@@ -15,7 +15,7 @@ export function* tasksAreRunning(run: Run, ownership: Ownership) {
   const differing = without(declared, last(run).facts).map((fact) => parse(fact).owner);
   for (const service of SERVICES) {
     const revision = valueOf(declared, `${service} revision`);
-    if (!revision || differing.includes(service) || ownership.isNamesake(run, `${service} exists`)) continue;
+    if (!revision || differing.includes(service)) continue;
     const expected = Array(countOf(service, last(run).facts)).fill(revision);
     // A run that waits only until they are healthy may leave older tasks to stop.
     const mayOverlap = [...run.earlier, run].some(({ program }) =>
@@ -35,6 +35,7 @@ export function* tasksAreRunning(run: Run, ownership: Ownership) {
       !sent(run, /^(Create|Update)Service/) &&
       !countOf(service, declared);
     yield problem<BeyondGreen>(`${service} runs [${tasks[service]}] instead of [${expected}]`, {
+      leftByKilledRun: ownership.isNamesake(run, `${service} exists`) && !run.turn.refresh,
       failsOnlyWhenScaled: isLeftAlone && service === "web" && isBrokenRevision(`web revision ${revision}`),
     });
   }

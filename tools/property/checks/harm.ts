@@ -37,16 +37,23 @@ export function* nothingIsTakenUnasked(run: Run, ownership: Ownership) {
     for (const fact of facts.filter((each) => kept.has(each))) {
       yield problem(`${name} took over "${fact}"`, {
         ...voids(run, fact),
-        misledByAws: run.troubles.includes("stale") || run.calls.filter(({ fault }) => fault === "empty").length > 1,
+        misledByAws: wasHidden(run, fact),
         resumedCreate: [name, ...aliases].some((each) => ownership.mayResume(each, fact)),
         exclusiveTakesAll: name.includes("/") && owns.includes(parse(fact).topic),
         handedOver:
-          ownership.isLetGo(fact, run.program) || (!isKind(fact, "exists", "assigned") && wasArgument(run, fact)),
+          ownership.isLetGo(fact, run.program) ||
+          ((isPolicy(fact) || isKind(fact, "boundary")) && wasArgument(run, fact)),
         sentByOverlapping:
           isKind(fact, "assigned") && ownership.holdersOf(fact).some((other) => isResending(run, other, fact)),
       });
     }
   }
+}
+
+/** AWS overwrites a boundary or an inline policy without a word, so only a read tells of one. */
+function wasHidden({ calls, troubles }: Run, fact: Fact) {
+  const isOverwritten = isKind(fact, "boundary", "inline") && troubles.includes("stale");
+  return isOverwritten || calls.filter(({ fault }) => fault === "empty").length > 1;
 }
 
 /** The set's own argument had it, and has left it to other resources since the last green run. */
