@@ -110,6 +110,10 @@ export class Declarations {
     return this.reached.has(urn);
   }
 
+  isPlanned(urn: string): boolean {
+    return this.declarers.get(urn)?.stage === "planned";
+  }
+
   advance(urn: string, stage: "holding" | "failed"): void {
     const declarer = this.declarers.get(urn);
     if (declarer) declarer.stage = stage;

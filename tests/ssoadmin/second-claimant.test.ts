@@ -210,3 +210,21 @@ describe("what the skipped resources of a refused set declare survives --continu
     await expectNothingRemoved(world, program(world, "renamed", "Team"));
   });
 });
+
+test("a set that returns to the one that it replaced, and fails, keeps its assignments under --continue-on-error", async () => {
+  const { stack, center, organization, group, accounts } = await start();
+  const access = declare.assignments({ principals: [{ type: "GROUP", id: group }], accountIds: accounts });
+  const broken = (name: string) => declare.set({ name, customerManagedPolicyReferences: [{ name: "new" }] });
+  organization.createPolicy(accounts.slice(0, 2), "new");
+  await stack.deploy({ set: declare.set(), access });
+  expect((await stack.up({ set: broken("Other"), access })).ok).toBe(false);
+  // In the first run the set's create fails, and in the second its update.
+  for (const _ of [1, 2]) {
+    const { errors } = await stack.up({ set: broken("Team"), access }, { continueOnError: true });
+    expect(errors).toContain("Not supported policy");
+    expect(center.assignments("Team")).toHaveLength(3);
+  }
+  organization.createPolicy(accounts[2], "new");
+  await stack.deploy({ set: broken("Team"), access });
+  expect([center.assignments("Team").length, center.findSet("Other")]).toEqual([3, undefined]);
+});

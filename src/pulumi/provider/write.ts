@@ -33,7 +33,7 @@ export function create(run: Run, inputs: Inputs): Promise<dynamic.CreateResult<O
     const replaced = [...(meta.replaced ?? []), ...(deleted && run.declarations.isShared(urn) ? [deleted] : [])];
     const lifecycle = request.lifecycle(connection, { ...createOf(type, args, meta.importId), replaced });
     return lifecycle.create(adoptionOf(request, replaced)).catch((error: unknown) => {
-      if (!(error instanceof PartialFailure) && lifecycle.found?.arn) run.notAdopted.add(lifecycle.found.arn);
+      if (lifecycle.found?.arn) run.notAdopted.add(lifecycle.found.arn);
       throw error;
     });
   });
@@ -77,23 +77,24 @@ function carryOn(request: Request, id: string, olds: Partial<Inputs>): Promise<W
 export function remove(run: Run, id: string, olds: Outputs): Promise<void> {
   const request = new Request(run, "delete", olds);
   return request.answer(async () => {
-    // With `--continue-on-error` the engine goes on to delete what a failed replacement was meant to replace.
-    if (run.notesOn(request.urn).failed) {
-      throw new Failure("Its replacement has failed, so it was left as it is.", { hint: "Fix that failure first." });
-    }
     const recorded = openState(olds);
     const { args, state } = recorded;
-    // It has skipped the resources that depend on the failed one, which may declare this very object.
-    if (run.notAdopted.has(args.permissionSetArn)) {
-      throw new Failure("The create of a resource for its permission set has failed, so it was left as it is.", {
-        hint: "Fix that failure first.",
-      });
-    }
+    const reason = reasonToKeep(request, id, args);
+    if (reason) throw new Failure(`${reason}, so it was left as it is.`, { hint: "Fix that failure first." });
     // Under `--replace` there is no diff, so this is the first sight of the old object.
     if (run.notesOn(request.urn).awaitsForcedDelete) refuseToLiftLimit(request, args);
     await request.lifecycle(await request.reconnect(recorded), { args, state, prior: args }).delete();
     run.notesOn(request.urn).deleted = id;
   });
+}
+
+/** With `--continue-on-error` the engine goes on to delete what a failed or skipped create was to replace, or to take over. */
+function reasonToKeep({ run, urn }: Request, id: string, args: Args): string | undefined {
+  const { failed, predecessor } = run.notesOn(urn);
+  if (failed) return "Its replacement has failed";
+  const wasReplacedEarlier = predecessor && predecessor.id !== id;
+  if (wasReplacedEarlier && run.declarations.isPlanned(urn)) return "Its replacement was skipped after a failure";
+  return run.notAdopted.has(args.permissionSetArn) ? "Another resource has failed to take over its set" : undefined;
 }
 
 async function write(
