@@ -345,3 +345,15 @@ test("an adoption removes a tag that three answers in a row leave out", async ()
   await stack.deploy({ renamed: declare.set({ adoptExisting: true }) });
   expect(center.set("Team").tags).toEqual({});
 });
+
+test.each([
+  ["is not taken for its own", "before", false],
+  ["is its own by the create marker", "after", true],
+] as const)("after an unclear list and a lost reply, a set of the name %s", async (_, when, isOwn) => {
+  const { stack, aws, center } = await start();
+  if (!isOwn) center.createSet("Team");
+  aws.faults.add({ operation: "ListPermissionSets", kind: "empty" });
+  aws.faults.add({ operation: "CreatePermissionSet", kind: "drop", when });
+  const { ok, errors } = await stack.up({ set: declare.set() });
+  expect([ok, errors.includes("It already exists")]).toEqual([isOwn, !isOwn]);
+});

@@ -13,7 +13,7 @@ export function isAlreadyDone(error: unknown): error is AwsError {
   return AwsError.is(error, "ConflictException", /already/);
 }
 
-export function listSets(aws: Aws, InstanceArn: string): Promise<string[]> {
+export function listSets(aws: Aws, InstanceArn: string): Promise<Listing<string>> {
   return aws.list(
     "ssoadmin",
     "ListPermissionSets",

@@ -1,5 +1,5 @@
 import { perIdentity } from "../../aws/client/shared";
-import type { Aws } from "../../aws/client/aws";
+import type { Aws, Listing } from "../../aws/client/aws";
 import { hasMarker, type Markers } from "../../aws/create-marker";
 import { absent, AwsError, required } from "../../aws/errors";
 import type { Input } from "../../aws/services";
@@ -26,7 +26,7 @@ const earlierSetsOf = perIdentity(() => new Memo());
 
 /**
  * Creates a set, or finds the one that holds its name. The call has no idempotency token, so after a lost reply the
- * holder is ours exactly if it was not there before.
+ * holder is ours if it was not there before. Where the list left that open, only its create marker can tell.
  */
 export async function createSet(aws: Aws, input: NewSet): Promise<{ arn: string; isOurs: boolean }> {
   const earlier = await earlierSets(aws, input.InstanceArn);
@@ -45,7 +45,7 @@ export async function createSet(aws: Aws, input: NewSet): Promise<{ arn: string;
         cause,
       });
     });
-    made = { arn, isOurs: mayHaveLanded && !earlier.includes(arn) };
+    made = { arn, isOurs: mayHaveLanded && !earlier.mayBeIncomplete && !earlier.includes(arn) };
   }
   if (made.isOurs) coordinatorOf(aws, made.arn).isNamed(input.Name).writes.created();
   return made;
@@ -75,7 +75,7 @@ export async function findMarked(
   return undefined;
 }
 
-function earlierSets(aws: Aws, instanceArn: string): Promise<string[]> {
+function earlierSets(aws: Aws, instanceArn: string): Promise<Listing<string>> {
   return earlierSetsOf(aws).get(instanceArn, () => listSets(aws, instanceArn));
 }
 
