@@ -5,6 +5,7 @@ import { SECRET } from "../../ssoadmin/review/change";
 import { isHidden, kindOf, type Deleted } from "./deletes";
 import { code, listed, prose, type Finding, type Section } from "./markdown";
 import type { EngineStep, Preview } from "./preview";
+import { logicalName } from "../../ssoadmin/model/targeting";
 
 /* The findings that are about one resource, rather than about a permission set. */
 
@@ -102,9 +103,4 @@ function typeOf({ newState, oldState }: EngineStep): string {
 
 function nameOf(urn: string): string {
   return code(logicalName(urn));
-}
-
-/** A URN has the stack, the project and the type before it. */
-function logicalName(urn: string): string {
-  return urn.split("::").slice(3).join("::") || urn;
 }

@@ -9,9 +9,9 @@ export function targeting(resources: string[]): string {
   return [...new Set(patterns)].map((pattern) => `--target '${pattern.replaceAll("'", "'\\''")}'`).join(" ");
 }
 
-/** Of a resource given as `Claim.by` gives it. */
+/** Of a resource given as `Claim.by` gives it. A URN has the stack, the project and the type before it. */
 export function logicalName(by: string): string {
-  return by.startsWith('"') ? by.slice(1, -1) : by.split("::").slice(3).join("::");
+  return by.startsWith('"') ? by.slice(1, -1) : by.replace(/^(.*?::){3}/, "");
 }
 
 /** For the error of a set or of one of its policy resources, which may be holding up a revocation. */
