@@ -38,6 +38,7 @@ const LIMITS = {
     "A set is healed as it stands if its record is missing, as after an adoption, or younger than the edit",
   readDenied: "A caller who may not read a set's policies gets a warning, and the set is healed as it stands",
   latelyDeclared: "A policy that the program had lately is not told from one that was attached again by hand",
+  unresolvedBesideCure: "A set that drops a reference cannot wait for a secret or late attachment to explain a policy",
   droppedUnresolved:
     "A policy on a stale set may be that of a secret or late attachment that the program has just dropped",
   boundaryFollowsSet: "The engine creates a boundary attachment only after the set's own update",

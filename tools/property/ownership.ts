@@ -119,7 +119,8 @@ export class Ownership {
   /** Lets go of what the run left in AWS on purpose. */
   noteLeftBehind(run: Run) {
     const { program, result, dropped, declared, target, pendingDeletes } = run;
-    for (const [name, held] of [...this.held].filter(([each]) => deletes(run, each))) {
+    const namesOf = (old: string) => [old, ...Object.keys(program).filter((it) => program[it]!.aliases?.includes(old))];
+    for (const [name, held] of [...this.held].filter(([each]) => namesOf(each).some((it) => deletes(run, it)))) {
       for (const fact of held) {
         if (!last(run).facts.has(fact) || this.isStray(fact) || (declared.has(fact) && isWhollyGreen(run))) continue;
         const isSetLeaving = !declared.has(existenceOf(fact));

@@ -71,6 +71,7 @@ function forSpreading(run: Run, fact: Fact): Excuses {
     ),
     targetedDelete: [run, ...unfinished].some(onlyDeletes),
     droppedUnresolved: hasDroppedUnresolved(run, fact),
+    unresolvedBesideCure: dropsReferenceBesideUnresolved(run, fact),
     // The record of the set's policies keeps what an earlier run was told.
     misledByAws: [...run.earlier, run].some(
       ({ calls, troubles }) => troubles.includes("stale") || calls.filter(({ fault }) => fault === "empty").length > 1,
@@ -89,6 +90,18 @@ function hasDroppedUnresolved(run: Run, fact: Fact) {
     .flatMap(({ program }) => Object.entries(program))
     .filter(([name, each]) => name.includes("/") && !(name in run.program) && (each.secret || lateValuesOf(each)[0]))
     .some(([, { facts }]) => facts.some((each) => parse(each).topic === topic));
+}
+
+/** The run takes off a reference, which may be a broken one, and cannot wait for the attachment of the fact's kind. */
+function dropsReferenceBesideUnresolved(run: Run, fact: Fact) {
+  const { owner, topic } = parse(fact);
+  const isUnresolved = ([name, each]: [string, Run["program"][string]]) =>
+    name.includes("/") && (each.secret || lateValuesOf(each)[0]) && each.facts.some((it) => parse(it).topic === topic);
+  const dropped = without(first(run).facts, last(run).facts);
+  return (
+    dropped.some((each) => isKind(each, "reference") && parse(each).owner === owner) &&
+    resourcesOn(run.program, owner).some(isUnresolved)
+  );
 }
 
 const wasNamed = (run: Run, fact: Fact) =>

@@ -56,12 +56,12 @@ function wasHidden({ calls, troubles }: Run, fact: Fact) {
   return isOverwritten || calls.filter(({ fault }) => fault === "empty").length > 1;
 }
 
-/** The set's own argument had it, and has left it to other resources since the last green run. */
+/** The set's own argument had it and has left it to other resources, and it has been on the set ever since. */
 function wasArgument({ earlier, program }: Run, fact: Fact) {
   const hasIt = (declarations: Run["program"]) =>
     Object.values(declarations).some(({ kind, facts }) => kind === "ssoadmin:PermissionSet" && facts.includes(fact));
-  const since = earlier.slice(Math.max(0, earlier.findLastIndex(isWhollyGreen)));
-  return since.some((run) => hasIt(run.program)) && !hasIt(program);
+  const at = earlier.findLastIndex((run) => hasIt(run.program));
+  return at >= 0 && !hasIt(program) && earlier.slice(at + 1).every((run) => last(run).facts.has(fact));
 }
 
 function isResending({ program, calls }: Run, name: string, fact: Fact) {
