@@ -138,11 +138,6 @@ export class Lifecycle<T extends Types, W extends World> {
     return this.exists && !this.mayTake(adoption) ? this.id : undefined;
   }
 
-  /** The outputs of the object as it was last seen, if there is one. */
-  get found(): Record<string, unknown> | undefined {
-    return this.hasObserved && this.exists ? this.reading.outputs : undefined;
-  }
-
   /** For a preview: the outputs of the object that the create would take over, if there is one. */
   async toAdopt(adoption: Adoption<T["args"]>): Promise<Record<string, unknown> | undefined> {
     await this.observe();

@@ -43,7 +43,7 @@ export interface Resource<T extends Types, W extends World> {
   plan(goal: GoalOf<T, W>, state: T["state"], seen: T["seen"], others: Declared): Plan<T["step"]>;
   /** Does what the step says, and decides nothing. */
   run(step: T["step"], writer: W["writer"]): Promise<T["outcome"]>;
-  /** The only way in which state changes. A preview records nothing. */
+  /** The state after the event. A preview stores none of it. */
   record(goal: GoalOf<T, W>, state: T["state"], event: Event<T>): T["state"];
   /** The object as it was seen, in the program's terms. */
   read(goal: GoalOf<T, W>, state: T["state"], seen: T["seen"]): Reading<T["args"]>;

@@ -29,7 +29,7 @@ async function command({ stack, clock }: World, declaration: Declaration) {
         () => undefined,
         (error) => error,
       ),
-    deleteOld: () => provider.remove(old.id, old.outputs),
+    deleteOld: ({ id, outputs } = old) => provider.remove(id, outputs),
   };
 }
 
@@ -83,6 +83,22 @@ test("a replacement that succeeds on its retry lets the old object be deleted", 
   await write();
   await deleteOld();
   expect(world.roles().map((role) => role.managedPolicyArns)).toEqual(Array(3).fill([ADMIN]));
+});
+
+test("an adoption that succeeds on its retry lets an assignment of the set be deleted", async () => {
+  const world = await start();
+  const { aws, center, stack, accounts, permissionSetArn } = world;
+  const principals = [{ type: "GROUP", id: aws.directory.addGroup("Admins") }];
+  const access = resource("ssoadmin:AccountAssignments", { permissionSetArn, principals, accountIds: [accounts[0]] });
+  await stack.deploy({ access });
+  const set = resource("ssoadmin:PermissionSet", { name: "Team", description: "New", adoptExisting: true });
+  const { write, failure, deleteOld } = await command(world, set);
+  aws.faults.add({ operation: "UpdatePermissionSet", kind: DENIED });
+  expect((await failure()).reasons[0]).toContain("Not today");
+  await expect(deleteOld(stack.find("access"))).rejects.toThrow("has failed to take over its set");
+  await write();
+  await deleteOld(stack.find("access"));
+  expect(center.assignments("Team")).toHaveLength(3);
 });
 
 test("a retried update still owns the assignments that its first attempt made", async () => {

@@ -188,10 +188,10 @@ describe("what the skipped resources of a refused set declare survives --continu
       [`${prefix}access`]: declare.assignment(group, accounts[0], { permissionSetArn }),
     };
   }
-  async function expectNothingRemoved({ stack, aws }: Furnished, next: Program) {
+  async function expectNothingRemoved({ stack, aws }: Furnished, next: Program, cause = "It already exists") {
     aws.clearCalls();
-    expect((await stack.up(next, { continueOnError: true })).errors).toContain("It already exists");
-    expect(aws.writes().map(({ operation }) => operation)).toEqual(["CreatePermissionSet"]);
+    expect((await stack.up(next, { continueOnError: true })).errors).toContain(cause);
+    expect(new Set(aws.writes().map(({ operation }) => operation))).toEqual(new Set(["CreatePermissionSet"]));
   }
 
   test("if they are renamed with it", async () => {
@@ -200,14 +200,26 @@ describe("what the skipped resources of a refused set declare survives --continu
     await expectNothingRemoved(world, program(world, "renamed", "Team", "new-"));
   });
 
-  test("if an earlier run has left their predecessors to delete", async () => {
+  async function withPredecessorsToDelete() {
     const world = await start();
     const { stack, center, accounts } = world;
     await stack.deploy(program(world, "set", "Team"));
     center.breakAccount(accounts[0], "Out of order");
     expect((await stack.up(program(world, "renamed", "Other"))).ok).toBe(false);
     center.fixAccount(accounts[0]);
+    return world;
+  }
+
+  test("if an earlier run has left their predecessors to delete", async () => {
+    const world = await withPredecessorsToDelete();
     await expectNothingRemoved(world, program(world, "renamed", "Team"));
+  });
+
+  test.each(["CreatePermissionSet", "ListTagsForResource"])("if the set's create fails at %s", async (operation) => {
+    const world = await withPredecessorsToDelete();
+    world.aws.faults.add({ operation, kind: { type: "AccessDeniedException", message: "Not today" }, times: Infinity });
+    await expectNothingRemoved(world, program(world, "renamed", "Team"), "Not today");
+    expect(world.stack.resources.filter(({ name }) => name === "boundary")).toHaveLength(2);
   });
 });
 
@@ -219,7 +231,7 @@ test("a set that returns to the one that it replaced, and fails, keeps its assig
   await stack.deploy({ set: declare.set(), access });
   expect((await stack.up({ set: broken("Other"), access })).ok).toBe(false);
   // In the first run the set's create fails, and in the second its update.
-  for (const _ of [1, 2]) {
+  for (let run = 0; run < 2; run++) {
     const { errors } = await stack.up({ set: broken("Team"), access }, { continueOnError: true });
     expect(errors).toContain("Not supported policy");
     expect(center.assignments("Team")).toHaveLength(3);

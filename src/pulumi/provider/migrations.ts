@@ -8,7 +8,7 @@ import { parseArguments } from "./inputs/arguments";
 import type { AnyResource, Args } from "./resource-types";
 import { isOurs, type Recorded } from "./state";
 
-/* All that it takes to open what an earlier release, or @pulumi/aws, has stored. */
+/* What it takes to open what an earlier release, or @pulumi/aws, has stored. */
 
 /** Old inputs or outputs, as the rest of the provider reads them. Call it before anything else is read from them. */
 export function migrated<T extends Partial<Inputs>>(olds: T): T {

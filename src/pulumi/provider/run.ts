@@ -70,8 +70,6 @@ export class Run {
   readonly adoptedSets = new Map<string, string>();
   /** Likewise, those that will be made. */
   readonly newSets = new Map<string, NewSet>();
-  /** The ARNs of the objects whose create or adoption has failed. */
-  readonly notAdopted = new Set<unknown>();
   /** The logical name of the first resource that failed with each cause. Only that one prints a long cause in full. */
   readonly causes = new Map<string, string>();
   readonly setSecrets = new SetSecrets();

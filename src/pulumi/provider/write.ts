@@ -1,6 +1,5 @@
 import type { dynamic } from "@pulumi/pulumi";
 import type { Connection } from "../../aws/client/cloud";
-import { Failure } from "../../reconcile/failure";
 import { PartialFailure, type Stored } from "../../reconcile/lifecycle";
 import { savingResource } from "../engine-internals/protocol";
 import type { Inputs, Outputs } from "../format";
@@ -10,7 +9,8 @@ import type { Args } from "./resource-types";
 import { createOf } from "./check";
 import { recordedOf, updateOf } from "./diff";
 import { adoptionOf } from "./messages/differences";
-import { answerFailedMove } from "./failed-move";
+import { refuseIfNotReplaced, refuseIfSetNotAdopted } from "./failures/failed-create";
+import { answerFailedMove } from "./failures/failed-move";
 import { migrated } from "./migrations";
 import { recordToStore } from "./policy-record";
 import { isElsewhere, Request, wrongAccount } from "./request";
@@ -32,10 +32,7 @@ export function create(run: Run, inputs: Inputs): Promise<dynamic.CreateResult<O
     // The delete of a delete-first replacement leaves in place what another resource declares too.
     const replaced = [...(meta.replaced ?? []), ...(deleted && run.declarations.isShared(urn) ? [deleted] : [])];
     const lifecycle = request.lifecycle(connection, { ...createOf(type, args, meta.importId), replaced });
-    return lifecycle.create(adoptionOf(request, replaced)).catch((error: unknown) => {
-      if (lifecycle.found?.arn) run.notAdopted.add(lifecycle.found.arn);
-      throw error;
-    });
+    return lifecycle.create(adoptionOf(request, replaced));
   });
   return saving(request, written);
 }
@@ -79,22 +76,14 @@ export function remove(run: Run, id: string, olds: Outputs): Promise<void> {
   return request.answer(async () => {
     const recorded = openState(olds);
     const { args, state } = recorded;
-    const reason = reasonToKeep(request, id, args);
-    if (reason) throw new Failure(`${reason}, so it was left as it is.`, { hint: "Fix that failure first." });
+    refuseIfNotReplaced(request, id);
     // Under `--replace` there is no diff, so this is the first sight of the old object.
     if (run.notesOn(request.urn).awaitsForcedDelete) refuseToLiftLimit(request, args);
-    await request.lifecycle(await request.reconnect(recorded), { args, state, prior: args }).delete();
+    const connection = await request.reconnect(recorded);
+    await refuseIfSetNotAdopted(request, connection, args.permissionSetArn);
+    await request.lifecycle(connection, { args, state, prior: args }).delete();
     run.notesOn(request.urn).deleted = id;
   });
-}
-
-/** With `--continue-on-error` the engine goes on to delete what a failed or skipped create was to replace, or to take over. */
-function reasonToKeep({ run, urn }: Request, id: string, args: Args): string | undefined {
-  const { failed, predecessor } = run.notesOn(urn);
-  if (failed) return "Its replacement has failed";
-  const wasReplacedEarlier = predecessor && predecessor.id !== id;
-  if (wasReplacedEarlier && run.declarations.isPlanned(urn)) return "Its replacement was skipped after a failure";
-  return run.notAdopted.has(args.permissionSetArn) ? "Another resource has failed to take over its set" : undefined;
 }
 
 async function write(

@@ -2,7 +2,7 @@ import { MINUTE, SECOND } from "./duration";
 
 /**
  * How long the world may take to show what is true, in milliseconds. Each bounds a wait. When it is over, the read is
- * believed or the run stops: none stands in for an answer.
+ * believed, the write is sent again, or the run stops. Where ECS has no verdict on health, a task must last that long.
  */
 export const LAG = {
   /** A surprising answer, such as "not found", is believed only if it stands after each of these pauses. */

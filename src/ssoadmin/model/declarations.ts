@@ -6,6 +6,8 @@ import { boundary, customer, inline, managed, POLICY_KINDS, type PolicyKind } fr
 /* What the resources of a run declare about a permission set. */
 
 export const scopes = {
+  /** The sets of an instance, by their names. */
+  setNames: (instanceArn: string): string => `${instanceArn} sets`,
   /** By the policy's key. The value is the policy. */
   policies: (setArn: string, { field }: Pick<PolicyKind<never>, "field">): string => `${setArn} ${field}`,
   /** The customer managed policies that the program wants in use, as a policy or as the boundary. */

@@ -14,7 +14,7 @@ import type { Args, SeenSet, SetGoal, SetState, SetStep } from "./types";
 
 /** Only one set of an instance can have a name. */
 export function theName({ instanceArn, name }: Args): Thing {
-  return { scope: `${instanceArn} sets`, key: name };
+  return { scope: scopes.setNames(instanceArn), key: name };
 }
 
 export function plan(goal: SetGoal, state: SetState, seen: SeenSet | undefined, others: Declared): Plan<SetStep> {

@@ -1,4 +1,4 @@
-import type { Outputs } from "../format";
+import type { Outputs } from "../../format";
 
 const REFRESH_HINT =
   "Until that succeeds, Pulumi keeps the inputs of the @pulumi/aws resource, and a refresh fails with " +
