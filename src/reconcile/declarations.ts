@@ -119,9 +119,10 @@ export class Declarations {
     if (declarer) declarer.stage = stage;
   }
 
+  /** Notes that the resource's create or update has begun, or is being tried again. */
   start(urn: string): void {
     const declarer = this.declarers.get(urn);
-    if (declarer) declarer.hasStarted = true;
+    if (declarer) Object.assign(declarer, { stage: "holding", hasStarted: true });
   }
 
   /** Says what a resource declares, in place of what it said before. Fails if that clashes with another's. */

@@ -221,6 +221,47 @@ describe("what the skipped resources of a refused set declare survives --continu
     await expectNothingRemoved(world, program(world, "renamed", "Team"), "Not today");
     expect(world.stack.resources.filter(({ name }) => name === "boundary")).toHaveLength(2);
   });
+
+  test("if AWS says once that their set is not there", async () => {
+    const world = await withPredecessorsToDelete();
+    const { aws, center, stack } = world;
+    const kind = { type: "AccessDeniedException", message: "Not today" };
+    aws.faults.add({ operation: "CreatePermissionSet", kind, times: Infinity });
+    aws.faults.add({
+      operation: "DescribePermissionSet",
+      match: (input: any) => input.PermissionSetArn === center.set("Team").arn,
+      kind: { type: "ResourceNotFoundException", message: "Not found" },
+    });
+    await expectNothingRemoved(world, program(world, "renamed", "Team"), "Not today");
+    expect(stack.resources.filter(({ name }) => name === "boundary")).toHaveLength(2);
+  });
+});
+
+describe("a set's failed update holds up no revocation under --continue-on-error", () => {
+  test("of an assignment or a policy", async () => {
+    const { stack, aws, center, group, accounts } = await start();
+    await stack.deploy({
+      set: declare.set(),
+      access: declare.assignment(group, accounts[0]),
+      it: declare.managed(ADMIN),
+    });
+    const kind = { type: "AccessDeniedException", message: "Not today" };
+    aws.faults.add({ operation: "UpdatePermissionSet", kind, times: Infinity });
+    const { errors } = await stack.up({ set: declare.set({ description: "New" }) }, { continueOnError: true });
+    expect(errors).toContain("Not today");
+    expect([center.assignments("Team"), center.set("Team").managedPolicyArns]).toEqual([[], []]);
+  });
+
+  test("of the account in which it fails", async () => {
+    const { stack, center, organization, group, accounts } = await start();
+    organization.createPolicy(accounts[0], "new");
+    const [kept, dropped] = accounts.map((account) => declare.assignment(group, account));
+    await stack.deploy({ set: declare.set(), kept, dropped });
+    const next = { set: declare.set({ customerManagedPolicyReferences: [{ name: "new" }] }), kept };
+    await stack.up(next, { continueOnError: true });
+    expect(center.assignments("Team").map(({ accountId }) => accountId)).toEqual([accounts[0]]);
+    await stack.deploy(next);
+  });
 });
 
 test("a set that returns to the one that it replaced, and fails, keeps its assignments under --continue-on-error", async () => {

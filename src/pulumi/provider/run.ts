@@ -31,6 +31,8 @@ export interface Notes {
   awaitsForcedDelete?: boolean;
   /** Its replacement has to delete first, whatever the options say. */
   cannotCoexist?: boolean;
+  /** The engine has called its `create`. */
+  isCreate?: boolean;
   /** Its create or update has failed in this run. */
   failed?: boolean;
   /** What its last failed write left for state. The engine keeps only the last answer when an `onError` hook retries. */

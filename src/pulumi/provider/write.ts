@@ -23,8 +23,7 @@ type Written = { id: string; outs: Outputs };
 export function create(run: Run, inputs: Inputs): Promise<dynamic.CreateResult<Outputs>> {
   const request = new Request(run, "create", inputs);
   const { type, meta, urn } = request;
-  run.declarations.advance(urn, "holding");
-  run.notesOn(urn).awaitsForcedDelete = false;
+  Object.assign(run.notesOn(urn), { isCreate: true, awaitsForcedDelete: false });
   const { saved, deleted } = run.notesOn(urn);
   if (saved) return saving(request, carryOn(request, saved.id, migrated(saved.properties)));
   const written = write(request, {}, (connection) => {

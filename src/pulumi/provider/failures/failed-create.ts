@@ -1,10 +1,10 @@
 import type { Connection } from "../../../aws/client/cloud";
 import { Failure } from "../../../reconcile/failure";
+import { rechecked } from "../../../reconcile/time/rechecked";
 import { instanceOf } from "../../../ssoadmin/model/arns";
 import { scopes } from "../../../ssoadmin/model/declarations";
 import { coordinatorOf } from "../../../ssoadmin/provisioning/coordinator";
 import type { Request } from "../request";
-import type { Notes } from "../run";
 
 /* With `--continue-on-error` the engine goes on to delete what a failed or skipped create was to replace, or to take over. */
 
@@ -21,11 +21,10 @@ export async function refuseIfSetNotAdopted(request: Request, connection: Connec
   if (typeof setArn !== "string") return;
   const { run, urn } = request;
   const claims = run.declarations.viewOf(urn).others(scopes.setNames(instanceOf(setArn)));
-  const isCreate = ({ existed, predecessor }: Notes): boolean => !existed || !!predecessor;
-  const failed = claims.filter(({ by, stage }) => stage === "failed" && isCreate(run.notesOn(by)));
+  const failed = claims.filter(({ by, stage }) => stage === "failed" && run.notesOn(by).isCreate);
   if (failed.length === 0) return;
   const { aws } = request.reader(connection, "delete");
-  const set = await coordinatorOf(aws, setArn).describe(aws);
+  const set = await rechecked(aws.deadline, (isAgain) => coordinatorOf(aws, setArn).describe(aws.cached(!isAgain)));
   if (failed.some(({ key }) => key === set?.Name)) throw leftAsItIs("Another resource has failed to take over its set");
 }
 
