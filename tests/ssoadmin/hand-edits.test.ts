@@ -201,6 +201,19 @@ test.each([
   await expectSettled(program);
 });
 
+test("two new references do not wait for each other on a set that has gone stale since its check", async () => {
+  const { stack, aws, center, organization, accounts, base, roles, expectSettled } = await deployed();
+  organization.createPolicy(accounts, "audit");
+  const set = declare.set({ tags: { stage: "green" } });
+  const next = { ...base, set, guard: declare.customer("guard"), audit: declare.customer("audit") };
+  aws.faults.add({ operation: "AttachCustomerManagedPolicyReferenceToPermissionSet", kind: DENIED, times: 2 });
+  expect((await stack.up(next)).ok).toBe(false);
+  center.editSet("Team", { relayState: "https://example.com" });
+  await stack.deploy(next);
+  expect(roles()[0]!.customerManagedPolicyReferences).toHaveLength(2);
+  await expectSettled(next);
+});
+
 test("a dropped policy and a dropped limit hold up nothing, however many runs fail first", async () => {
   const { stack, center, base, accounts, byHand, roles } = await deployed({
     ...AS_SECRETS,
@@ -261,6 +274,31 @@ describe("under `--target`", () => {
       expect((await stack.up(next, { target: "it" })).errors).toContain(what);
     }
     expect(written()).toEqual([]);
+  });
+
+  test.each<[string, object]>([
+    ["lost the permissions boundary", { permissionsBoundary: undefined }],
+    ["lost the inline policy", { inlinePolicy: undefined }],
+    ['lost the customer managed policy "guard"', { customerManagedPolicyReferences: [] }],
+  ])("a set that %s after its update had failed is given no new role", async (what, edit) => {
+    const { stack, center, accounts, organization, group, program, byHand, written } = await deployed(AS_ARGUMENTS);
+    await byHand({ relayState: "https://example.com" });
+    center.breakAccount(accounts[0], "Broken");
+    expect((await stack.up(program)).errors).toContain("Broken");
+    center.fixAccount(accounts[0]);
+    await byHand(edit);
+    const it = declare.assignment(group, organization.addAccount());
+    expect((await stack.up({ ...program, it }, { target: "it" })).errors).toContain(what);
+    expect(written()).toEqual([]);
+  });
+
+  test("a limit that a failed update has dropped stops nothing", async () => {
+    const { stack, center, accounts, base, roles } = await deployed({ set: declare.set({ inlinePolicy: deny }) });
+    center.breakAccount(accounts[0], "Broken");
+    expect((await stack.up(base)).errors).toContain("Broken");
+    center.fixAccount(accounts[0]);
+    await stack.deploy({ ...base, it: declare.managed(BILLING) }, { target: "it" });
+    expect(roles()[0]).toMatchObject({ managedPolicyArns: [BILLING], inlinePolicy: undefined });
   });
 
   test("a policy that was dropped since the set's last write is not spread when it comes back", async () => {

@@ -157,7 +157,11 @@ export function recordUnderTarget(
   now: string[],
 ): Partial<FullRecord> {
   const wereUnknown = declared.filter((entry) => !isPolicy(entry)).map(parseEntry);
-  const lately = unfinished ? [...declared, ...own, ...unfinished] : wereUnknown.map(({ kind }) => droppedEntry(kind));
+  // A write that has failed accounts only for the arguments that it was to add or to drop.
+  const isChanged = (entry: string): boolean => own.includes(entry) !== unfinished?.includes(entry);
+  const lately = unfinished
+    ? [...declared, ...[...own, ...unfinished].filter(isChanged)]
+    : wereUnknown.map(({ kind }) => droppedEntry(kind));
   return {
     declared: [...now, ...lately],
     seen: [...seen.filter((entry) => !declared.includes(entry)), ...own],

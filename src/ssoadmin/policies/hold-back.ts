@@ -60,10 +60,10 @@ export function holdBack(
 
   const { seen = [], expected = [], isTargeted } = recordOf(setArn, others) ?? {};
   const attaches = edits.filter((edit): edit is Planned<AttachStep> => (edit.step as AttachStep).op === "attach");
-  const restores = attaches.filter(
-    ({ step, satisfied }) =>
-      !satisfied && !goal.isCreate && [...seen, ...expected].includes(entryOf(kindOf(step.field), step.policy)),
+  const missed = attaches.filter(
+    ({ step, satisfied }) => !satisfied && [...seen, ...expected].includes(entryOf(kindOf(step.field), step.policy)),
   );
+  const restores = goal.isCreate ? [] : missed;
   // What an attachment finds attached was the set's own until now, or a killed run's.
   const isOld = (edit: Planned<AttachStep>): boolean => restores.includes(edit) || (!!edit.satisfied && !isSet);
   const hasNothingNew = goal.heal && state.owed !== "change" && attaches.filter(isOld).length === edits.length;
@@ -74,7 +74,9 @@ export function holdBack(
   const mayLeave = edits.length === 0 || owners.every(({ stage }) => stage === "announced");
   if (owners.length > 0 && (isOnlyHealing || (stop && hasNothingNew && mayLeave)))
     return { leaves: attaches.map((edit) => ({ ...edit, step: { ...edit.step, isRestoring: true } })) };
-  return stop && { stop, isUndoing: restores.length > 0 || among(policies).length > found.length };
+  // A new limit looks like a lost one too, so those that this resource waits for may be waiting for it.
+  const isAwaited = stop?.kind === "wait" && missed.length > 0;
+  return stop && { stop, isUndoing: isAwaited || restores.length > 0 || among(policies).length > found.length };
 }
 
 function holdsLimit({ kind, wanted, recorded = [] }: Part): boolean {
