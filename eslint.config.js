@@ -37,12 +37,13 @@ const PLANNERS = [
   "arguments",
   "settings",
   "model/*",
+  "selection/guards",
 ];
 /** The modules that the ECS planners are made of. */
 const ECS_PLANNERS = [
   "services",
-  "deployment/watch/{events,records,status,watch}",
-  "service/{wanted,capacity,notices,refusals,read}",
+  "deployment/watch/{events,records,stages,status,watch}",
+  "service/{wanted,capacity,conflicts,notices,refusals,read,fields/*}",
 ];
 const PURE = "A planner is a pure function: it neither reads, writes, waits nor tells the time.";
 const CLIENTS_AND_CLOCKS = ["**/aws/client/*", "**/time/clock", "**/time/deadline", "**/time/retry", "**/context"];
