@@ -94,6 +94,20 @@ describe("a change in the organization", () => {
     await expectSettled(inTeam({ maxRemovals: 3 }));
   });
 
+  test("that is withheld does not bring back, to keep a role, an assignment that was revoked by hand", async () => {
+    const { stack, aws, center, group, four, inTeam, moveOut } = await start();
+    const admins = aws.directory.addGroup("Admins");
+    const withAdminsIn = (id: string) => ({
+      ...inTeam(),
+      admins: declare.assignments({ principals: [{ type: "GROUP", id: admins }], accountIds: [id] }),
+    });
+    await stack.deploy(withAdminsIn(four[1]));
+    moveOut(...four.slice(1));
+    center.unassign("Team", four[1], group);
+    expect((await stack.up(withAdminsIn(four[0]), { refresh: true })).errors).toContain("`maxRemovals: ");
+    expect(center.assignments("Team").filter(({ accountId }) => accountId === four[1])).toEqual([]);
+  });
+
   test("that is withheld does not make `exclusive` revoke an account that has joined and has the set", async () => {
     const { stack, center, organization, group, east, four, inTeam, moveOut, assigned } = await start();
     await stack.deploy(inTeam({ exclusive: true }));

@@ -55,7 +55,7 @@ export async function resolveTargets(aws: Aws, goal: Goal, state: State): Promis
   };
 }
 
-export function declarationsOf({ args, secret }: Goal, state: State, { declared }: Targets): Declaration[] {
+export function declarationsOf({ args, secret }: Goal, state: State, { declared, withheld }: Targets): Declaration[] {
   const { permissionSetArn: setArn, exclusive } = args;
   const owned = new OwnedAssignments(state);
   const claims = (scope: string, assignments: Assignment[], isHeld: (each: Assignment) => boolean): Declaration[] =>
@@ -66,7 +66,8 @@ export function declarationsOf({ args, secret }: Goal, state: State, { declared 
   const scope = scopes.assignments(setArn);
   return [
     ...(exclusive ? [{ scope, key: ALL, unique: { what: "all assignments of the set" } }] : []),
-    ...claims(scope, declared.all, (each) => owned.exists(each)),
+    // One that is only kept by a stop is not for another resource to make again.
+    ...claims(scope, declared.all, (each) => owned.exists(each) || !!withheld?.losses.has(each)),
     ...claims(
       scopes.leaving(setArn),
       owned.all.filter((each) => !declared.has(each)),
