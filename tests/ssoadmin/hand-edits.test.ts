@@ -214,6 +214,34 @@ test("two new references do not wait for each other on a set that has gone stale
   await expectSettled(next);
 });
 
+test("a reference that was detached by hand stays in the role while a boundary's failure keeps it off the set", async () => {
+  const set = declare.set({ permissionsBoundary });
+  const { stack, aws, program, byHand, roles, before } = await deployed({ set, customer: declare.customer("guard") });
+  await byHand({ customerManagedPolicyReferences: [] });
+  expect((await stack.up(program)).errors).toContain(STOP);
+  const boundary = { ...declare.boundary(permissionsBoundary), deletedWith: "set" };
+  aws.faults.add({ operation: "PutPermissionsBoundaryToPermissionSet", kind: DENIED });
+  stack.parallel = 1;
+  const { errors } = await stack.up({ boundary, ...program, set: declare.set() }, { continueOnError: true });
+  expect(errors).toContain("Attaching the permissions boundary has failed");
+  expect(roles()).toMatchObject(before);
+});
+
+test.each([
+  ["grant", allow("s3:*"), allow("ec2:*")],
+  ["`Deny`", deny, deny.replace("iam", "kms")],
+])("a %s that changes as it moves from the set to an attachment is no change by hand", async (_, old, policy) => {
+  const set = declare.set({ inlinePolicy: old, permissionsBoundary });
+  const { stack, center, accounts, base, roles, expectSettled } = await deployed({ set });
+  const next = { ...base, boundary: declare.boundary(permissionsBoundary), inline: declare.inline(policy) };
+  center.breakAccount(accounts[0], "Broken");
+  for (let run = 0; run < 2; run++) expect((await stack.up(next)).errors).toContain("Broken");
+  center.fixAccount(accounts[0]);
+  await stack.deploy(next);
+  expect(roles()[0]).toMatchObject({ inlinePolicy: policy, permissionsBoundary });
+  await expectSettled(next);
+});
+
 test("a dropped policy and a dropped limit hold up nothing, however many runs fail first", async () => {
   const { stack, center, base, accounts, byHand, roles } = await deployed({
     ...AS_SECRETS,

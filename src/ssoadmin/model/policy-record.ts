@@ -128,7 +128,11 @@ export function nextRecord(
   const noted = live.filter((entry) => !own.includes(entry) && (isLimit(entry) || !known.includes(entry)));
   // The set is about to forget a limit that it leaves to another resource.
   const handedOver = own.filter((entry) => isLimit(entry) && now.declared.includes(entry));
-  const stillSeen = current ? [...noted, ...(seen ?? []).filter(isUnread)] : seen && [...seen, ...handedOver];
+  // And a policy that stays on the set until another resource puts its own in that place.
+  const replaced = own.filter((entry) => !now.declared.includes(entry) && isDeclared(entry, now));
+  const stillSeen = current
+    ? [...noted, ...replaced, ...(seen ?? []).filter(isUnread)]
+    : seen && [...seen, ...handedOver, ...replaced];
   const dropped = former.filter((entry) => !now.declared.includes(entry) && isPolicy(entry));
   const stays = (entry: string): boolean =>
     (staying.includes(entry) && !now.exclusive.includes(parseEntry(entry).kind)) ||

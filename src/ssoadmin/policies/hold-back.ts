@@ -1,10 +1,10 @@
 import type { Declared } from "../../reconcile/declarations";
 import type { Blocked, Planned, Wait } from "../../reconcile/plan";
 import { scopes, theSet } from "../model/declarations";
-import { isLimit } from "../model/policy-effects";
+import { isLimit, mayLimit } from "../model/policy-effects";
 import { includes, kindOf, neededBy, POLICY_KINDS, type LivePolicies } from "../model/policy-kinds";
 import { entryOf, recordOf } from "../model/policy-record";
-import type { SetFacts } from "../model/set";
+import { withoutLimit, type SetFacts } from "../model/set";
 import { assignmentsHint } from "../model/targeting";
 import type { ProvisioningStep } from "../provisioning/plan";
 import type { ProvisioningState } from "../provisioning/state";
@@ -55,7 +55,8 @@ export function holdBack(
     handEdits(goal, live, others, goesFirst && !!state.owed).filter(
       ({ standing }) => !mayCure || standing !== "in doubt",
     );
-  const found = among(edits.reduce((live, { step }) => afterStep(live, step), policies));
+  const after = edits.reduce((live, { step }) => afterStep(live, step), policies);
+  const found = among(after);
   const stop = stopOver(found, setArn, set.label, others, assignmentsHint(setArn, others));
 
   const { seen = [], expected = [], isTargeted } = recordOf(setArn, others) ?? {};
@@ -74,13 +75,22 @@ export function holdBack(
   const mayLeave = edits.length === 0 || owners.every(({ stage }) => stage === "announced");
   if (owners.length > 0 && (isOnlyHealing || (stop && hasNothingNew && mayLeave)))
     return { leaves: attaches.map((edit) => ({ ...edit, step: { ...edit.step, isRestoring: true } })) };
+  if (!stop) {
+    // A limit of its own that it may not attach in this run may be one that was removed by hand.
+    const withheld = parts.some((part) => lacksLimit(part, after)) && withoutLimit(setArn, others);
+    return withheld ? { stop: withheld, isUndoing: false } : undefined;
+  }
   // A new limit looks like a lost one too, so those that this resource waits for may be waiting for it.
-  const isAwaited = stop?.kind === "wait" && missed.length > 0;
-  return stop && { stop, isUndoing: isAwaited || restores.length > 0 || among(policies).length > found.length };
+  const isAwaited = stop.kind === "wait" && !goesFirst && missed.length > 0;
+  return { stop, isUndoing: isAwaited || restores.length > 0 || among(policies).length > found.length };
 }
 
 function holdsLimit({ kind, wanted, recorded = [] }: Part): boolean {
   return [...wanted, ...recorded].some((policy) => isLimit(kind, policy, "partly"));
+}
+
+function lacksLimit({ kind, wanted }: Part, live: LivePolicies): boolean {
+  return wanted.some((policy) => mayLimit(kind, policy) && !includes(kind, live[kind.field] ?? wanted, policy));
 }
 
 /** It may be the one that an account lacks. */
