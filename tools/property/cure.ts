@@ -184,7 +184,8 @@ async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
         (exceedsMaxRemovals(run) ||
           ownership.hasLostAssignment(facts) ||
           judge.used.has("strayAssignment") ||
-          hasUnconfirmedRemoval(run)),
+          hasUnconfirmedRemoval(run) ||
+          hasLostItsSet(run)),
       editSets(() => ({ maxRemovals: undefined })),
     ],
     [
@@ -202,6 +203,12 @@ async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
   const brokenLateReference = late && [...facts].some(isBrokenReference);
   if (runsLeft > 0 && judge.excuses({ brokenLateReference })) {
     await play.turn({ ...turn, refresh: true, target: late }, { skipPreview: true });
+    return converge(play, turn, runsLeft - 1);
+  }
+  const [, asked] = /--refresh --target '\*\*::([^']+)'` first/.exec(errors) ?? [];
+  const onlyAttachmentKnows = asked && play.runs.some(({ result }) => result.killed);
+  if (runsLeft > 0 && judge.excuses({ onlyAttachmentKnows })) {
+    await play.turn({ ...turn, refresh: true, target: asked }, { skipPreview: true });
     return converge(play, turn, runsLeft - 1);
   }
   // The program's history has a dropped reference for three runs.
@@ -229,13 +236,15 @@ function takesBackFromAttachments({ earlier, program }: Run) {
     );
 }
 
-/** The set's record can miss what such a run did, or take a delete that it never reached for done. */
+/** The set's record can miss what such a run did, or take a detach that it never reached for done. */
 const mayMisleadRecord = (run: Run) =>
   run.target ||
   run.turn.adoptExisting ||
   (run.result.killed &&
     sent(run, /^Provision/) &&
-    Object.values(run.preview?.changes ?? {}).some((step) => /delete|replace/.test(step)));
+    Object.entries(run.preview?.changes ?? {}).some(
+      ([name, step]) => /delete|replace/.test(step) || name.includes("/all-"),
+    ));
 
 const wasDeniedOldOus = ({ calls }: Run) =>
   calls.some(({ service, error }) => service === "organizations" && error === "AccessDeniedException");
@@ -266,6 +275,13 @@ function reportsUnseenRollback(run: Run) {
 function hasUnconfirmedRemoval({ earlier }: Run) {
   const failed = earlier.slice(earlier.findLastIndex(isWhollyGreen) + 1);
   return failed.some((each) => each.troubles.length > 0 && sent(each, /^DeleteAccountAssignment/));
+}
+
+/** The set that state knows was deleted by hand, though a new one may have its name and its assignments. */
+function hasLostItsSet({ earlier }: Run) {
+  return earlier
+    .slice(earlier.findLastIndex(isWhollyGreen) + 1)
+    .some(({ turn }) => turn.byHand.includes("delete the sets"));
 }
 
 function exceedsMaxRemovals(run: Run) {
