@@ -217,12 +217,20 @@ async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
   if (
     runsLeft > 0 &&
     errors.includes(`policy/${BROKEN.policy}`) &&
-    judge.excuses({ brokenStrayReference: broken.some(isForgotten) })
+    judge.excuses({ brokenStrayReference: broken.some((fact) => isForgotten(fact) || isUnknownToSet(play.runs, fact)) })
   ) {
     scene.repair();
     return converge(play, turn, runsLeft - 1);
   }
   if (!ok) judge.rule("a cure converges", problem(errors.split("\n").slice(0, 2).join(" ")));
+}
+
+/** A targeted run attached the reference, and the set has failed in each later run that declared it. */
+function isUnknownToSet(runs: Run[], fact: Fact) {
+  const made = runs.findLastIndex((run) => !first(run).facts.has(fact) && last(run).facts.has(fact));
+  const tellsSet = ({ target, declared, result }: Run) =>
+    !target && declared.has(fact) && !/^(Team|Audit)[^/:]*: /m.test(result.errors);
+  return !!runs[made]?.target?.includes("/") && !runs.slice(made).some(tellsSet);
 }
 
 /** A set declares again a policy that an unfinished run had in another resource. It cannot see whether that was created. */
