@@ -320,6 +320,21 @@ describe("under `--target`", () => {
     expect(written()).toEqual([]);
   });
 
+  test("a boundary that changes does not spread the loss of a reference", async () => {
+    const { stack, program, byHand, roles, before } = await deployed(AS_RESOURCES);
+    await byHand({ customerManagedPolicyReferences: [] });
+    const next = { ...program, boundary: declare.boundary({ managedPolicyArn: BILLING }) };
+    for (const target of ["boundary", "boundary", undefined])
+      expect((await stack.up(next, { target })).errors).toContain("guard");
+    expect(roles()).toMatchObject(before);
+    await stack.up(next, { refresh: true, target: "customer" });
+    await stack.deploy(next);
+    expect(roles()[0]).toMatchObject({
+      customerManagedPolicyReferences: [guard],
+      permissionsBoundary: { managedPolicyArn: BILLING },
+    });
+  });
+
   test("a limit that a failed update has dropped stops nothing", async () => {
     const { stack, center, accounts, base, roles } = await deployed({ set: declare.set({ inlinePolicy: deny }) });
     center.breakAccount(accounts[0], "Broken");

@@ -42,7 +42,10 @@ interface Evidence extends FullRecord {
   isToCome(claim: Claim): boolean;
 }
 
-/** `carried` is the set as it will be provisioned. With `isResuming`, an earlier run may have failed before a limit's create. */
+/**
+ * `carried` is the set as it will be provisioned. With `isResuming`, an earlier run may have failed before a limit's
+ * create, which this run will make unless it is targeted.
+ */
 export function handEdits(
   { setArn, parts }: { setArn: string; parts: Part[] },
   carried: LivePolicies,
@@ -66,7 +69,7 @@ export function handEdits(
     const values = [...wanted, ...claims.flatMap(({ value }) => (value === undefined ? [] : [value]))];
     const evidence: Evidence = {
       ...record,
-      expected: isResuming ? [] : record.expected,
+      expected: isResuming && !record.isTargeted ? [] : record.expected,
       kind,
       claims,
       held: action === "enforce" ? [] : wanted.filter((policy) => includes(kind, recorded, policy)),

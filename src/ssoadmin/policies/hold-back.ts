@@ -80,6 +80,8 @@ export function holdBack(
     const withheld = parts.some((part) => lacksLimit(part, after)) && withoutLimit(setArn, others);
     return withheld ? { stop: withheld, isUndoing: false } : undefined;
   }
+  // Under `--target` its own change looks like an undoing, and the next run would resume that whatever else is missing.
+  if (goesFirst && isTargeted) return { stop, isUndoing: false };
   // A new limit looks like a lost one too, so those that this resource waits for may be waiting for it.
   const isAwaited = stop.kind === "wait" && !goesFirst && missed.length > 0;
   return { stop, isUndoing: isAwaited || restores.length > 0 || among(policies).length > found.length };
