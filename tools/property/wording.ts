@@ -26,7 +26,7 @@ export function names(result: Result | undefined, fact: Fact): boolean {
   });
 }
 
-export const asksForMaxRemovals = ({ errors }: Result) => errors.includes("set `maxRemovals: ");
+export const asksForMaxRemovals = ({ errors }: Pick<Result, "errors">) => errors.includes("set `maxRemovals: ");
 
 export const reportsDrift = (result?: Result) =>
   (result?.notices ?? []).some(({ text }) => text.includes("Changed outside Pulumi"));

@@ -174,7 +174,7 @@ export function* rolesSurvive(run: Run, ownership: Ownership) {
         haveAccountsMoved(run) &&
         !run.result.ok &&
         ![...last(run).facts].some(isInRole) &&
-        asksForMaxRemovals(run.result),
+        asksForMaxRemovals({ errors: run.result.errors + run.result.warnings }),
     });
   }
 }

@@ -42,6 +42,7 @@ export function* nothingIsTakenUnasked(run: Run, ownership: Ownership) {
         exclusiveTakesAll: name.includes("/") && owns.includes(parse(fact).topic),
         handedOver:
           ownership.isLetGo(fact, run.program) ||
+          wasMadeToKeepRole(run, fact) ||
           ((isPolicy(fact) || isKind(fact, "boundary")) && wasArgument(run, fact)),
         sentByOverlapping:
           isKind(fact, "assigned") && ownership.holdersOf(fact).some((other) => isResending(run, other, fact)),
@@ -50,9 +51,18 @@ export function* nothingIsTakenUnasked(run: Run, ownership: Ownership) {
   }
 }
 
-/** AWS overwrites a boundary or an inline policy without a word, so only a read tells of one. */
+/** An unfinished run made the assignment as it removed another from the same account. */
+function wasMadeToKeepRole({ earlier }: Run, fact: Fact) {
+  return earlier
+    .slice(earlier.findLastIndex(isWhollyGreen) + 1)
+    .filter((each) => !first(each).facts.has(fact) && last(each).facts.has(fact))
+    .flatMap(({ calls }) => calls)
+    .some(({ operation, input }) => operation === "DeleteAccountAssignment" && fact.endsWith(input.TargetId));
+}
+
+/** AWS overwrites a boundary, an inline policy or an assignment without a word, so only a read tells of one. */
 function wasHidden({ calls, troubles }: Run, fact: Fact) {
-  const isOverwritten = isKind(fact, "boundary", "inline") && troubles.includes("stale");
+  const isOverwritten = isKind(fact, "boundary", "inline", "assigned") && troubles.includes("stale");
   return isOverwritten || calls.filter(({ fault }) => fault === "empty").length > 1;
 }
 
