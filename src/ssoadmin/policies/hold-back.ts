@@ -61,9 +61,11 @@ export function holdBack(
 
   const { seen = [], expected = [], isTargeted } = recordOf(setArn, others) ?? {};
   const attaches = edits.filter((edit): edit is Planned<AttachStep> => (edit.step as AttachStep).op === "attach");
-  const missed = attaches.filter(
-    ({ step, satisfied }) => !satisfied && [...seen, ...expected].includes(entryOf(kindOf(step.field), step.policy)),
-  );
+  // Under `--target` the record lacks the resource's own limits.
+  const mayHaveHad = ({ field, policy }: AttachStep): boolean =>
+    [...seen, ...expected].includes(entryOf(kindOf(field), policy)) ||
+    (!!isTargeted && mayLimit(kindOf(field), policy));
+  const missed = attaches.filter(({ step, satisfied }) => !satisfied && mayHaveHad(step));
   const restores = goal.isCreate ? [] : missed;
   // What an attachment finds attached was the set's own until now, or a killed run's.
   const isOld = (edit: Planned<AttachStep>): boolean => restores.includes(edit) || (!!edit.satisfied && !isSet);
