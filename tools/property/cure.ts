@@ -23,6 +23,7 @@ import {
   first,
   haveAccountsMoved,
   isBrokenReference,
+  isHeldBySkippedAccount,
   isVoid,
   isWhollyGreen,
   last,
@@ -54,7 +55,9 @@ export async function cure(play: Play, given: Case) {
       tagMakesStale: mayUpdate && given.isHarsh && sent(run, /^(Tag|Untag)/),
       confirmsHealing:
         mayUpdate &&
-        (play.ownership.touched.size > 0 || Object.keys(changes).every((name) => isBesideUnresolved(run, name))) &&
+        (play.ownership.touched.size > 0 ||
+          Object.keys(changes).every((name) => isBesideUnresolved(run, name)) ||
+          [...first(run).roles.keys()].some((key) => !last(run).roles.has(key))) &&
         run.earlier.some((each) => !each.result.ok && sent(each, /^Provision/)),
       newAssignmentMayLag: mayUpdate && Object.keys(changes).every((name) => hasLostNewAssignment(play, name)),
     };
@@ -209,6 +212,18 @@ async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
   const onlyAttachmentKnows = asked && play.runs.some(({ result }) => result.killed);
   if (runsLeft > 0 && judge.excuses({ onlyAttachmentKnows })) {
     await play.turn({ ...turn, refresh: true, target: asked }, { skipPreview: true });
+    return converge(play, turn, runsLeft - 1);
+  }
+  const leftovers = [...last(run).roles.values()].filter(
+    ({ set, isAssigned }) => !isAssigned && isHeldBySkippedAccount(run, set),
+  );
+  if (runsLeft > 0 && judge.excuses({ leftoverRole: !ok && leftovers[0] })) {
+    // A role goes with its account's last assignment.
+    for (const { set, account } of leftovers) {
+      scene.aws.identityCenter.assign(set, account, PRINCIPALS.Developers.id);
+      scene.aws.identityCenter.unassign(set, account, PRINCIPALS.Developers.id);
+    }
+    await scene.clock.sleep(LAG.setInUse);
     return converge(play, turn, runsLeft - 1);
   }
   // The program's history has a dropped reference for three runs.

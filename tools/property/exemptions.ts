@@ -53,7 +53,7 @@ const LIMITS = {
   unstoredCreate: "A create lost its reply and could not look, so it has no ID to store",
   secretNeverStored: "A create knows nothing of the secrets that its refused attempts had",
   taskForgotten: "ECS has forgotten a task that no run saw end",
-  resumedCreate: "A create resumes the set or service that its own interrupted run made",
+  resumedCreate: "A create resumes what its own interrupted run made",
   handedOver: "What a set or an `AccountAssignments` made for or left to another resource is accepted",
   sentByOverlapping: "A create accepts an assignment that another resource of the stack sends in the same run",
   taskOfAnotherName: "A task that was left running is not known to a resource with another name and no alias",
@@ -78,6 +78,7 @@ const STOPS = {
   brokenStrayReference: "A broken reference that the set does not know as the stack's needs its policy created",
   brokenReferenceInDelete: "In a destroy, or if it was late, a broken reference can fail another delete before its own",
   brokenLateReference: "A set's own change fails before a late list can drop the reference, so it asks for `--target`",
+  leftoverRole: "A role that a failed assignment left keeps a set that a closed account holds from being let go",
   strayAssignment:
     "An assignment that is not the stack's, or is that of the set's adopter, keeps the set from being deleted",
 };

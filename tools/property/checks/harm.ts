@@ -38,7 +38,8 @@ export function* nothingIsTakenUnasked(run: Run, ownership: Ownership) {
       yield problem(`${name} took over "${fact}"`, {
         ...voids(run, fact),
         misledByAws: wasHidden(run, fact),
-        resumedCreate: [name, ...aliases].some((each) => ownership.mayResume(each, fact)),
+        resumedCreate:
+          [name, ...aliases].some((each) => ownership.mayResume(each, fact)) || madeItWhenKilled(run, name, fact),
         exclusiveTakesAll: name.includes("/") && owns.includes(parse(fact).topic),
         handedOver:
           ownership.isLetGo(fact, run.program) ||
@@ -49,6 +50,11 @@ export function* nothingIsTakenUnasked(run: Run, ownership: Ownership) {
       });
     }
   }
+}
+
+function madeItWhenKilled({ earlier }: Run, name: string, fact: Fact) {
+  const made = earlier.findLast((each) => !first(each).facts.has(fact));
+  return !!made?.result.killed && last(made).facts.has(fact) && !!made.program[name]?.facts.includes(fact);
 }
 
 /** An unfinished run made the assignment as it removed another from the same account. */
