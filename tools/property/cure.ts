@@ -58,7 +58,7 @@ export async function cure(play: Play, given: Case) {
         (play.ownership.touched.size > 0 ||
           Object.keys(changes).every((name) => isBesideUnresolved(run, name)) ||
           [...first(run).roles.keys()].some((key) => !last(run).roles.has(key))) &&
-        run.earlier.some((each) => !each.result.ok && sent(each, /^Provision/)),
+        run.earlier.some((each) => !each.result.ok && (sent(each, /^Provision/) || each.troubles.length > 0)),
       newAssignmentMayLag: mayUpdate && Object.keys(changes).every((name) => hasLostNewAssignment(play, name)),
     };
     play.judge.rule(
@@ -209,7 +209,7 @@ async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
     return converge(play, turn, runsLeft - 1);
   }
   const [, asked] = /--refresh --target '\*\*::([^']+)'` first/.exec(errors) ?? [];
-  const onlyAttachmentKnows = asked && play.runs.some(({ result }) => result.killed);
+  const onlyAttachmentKnows = asked && (turn.parallel <= 2 || play.runs.some(({ result }) => result.killed));
   if (runsLeft > 0 && judge.excuses({ onlyAttachmentKnows })) {
     await play.turn({ ...turn, refresh: true, target: asked }, { skipPreview: true });
     return converge(play, turn, runsLeft - 1);

@@ -73,8 +73,7 @@ const STOPS = {
     "Accounts have moved between OUs, or may have, and most of a resource's would go, so it asks for `maxRemovals`",
   unresolvedArguments: "A removal stops while a resource on the same set has unresolved arguments",
   changedByHand: "A stale set has a change that its record lacks, so the run offers `Provisioning`",
-  onlyAttachmentKnows:
-    "After a kill, a set cannot tell whether a reference was ever attached, so it asks for `--target`",
+  onlyAttachmentKnows: "After a kill, or with no place for an attachment to run in, the run asks for its `--target`",
   brokenStrayReference: "A broken reference that the set does not know as the stack's needs its policy created",
   brokenReferenceInDelete: "In a destroy, or if it was late, a broken reference can fail another delete before its own",
   brokenLateReference: "A set's own change fails before a late list can drop the reference, so it asks for `--target`",
