@@ -1,3 +1,4 @@
+import { digestOf } from "../../src/ssoadmin/model/policy-document";
 import { ForeignOutput, type Declaration } from "../../tools/model/program";
 import type { Program } from "../../tools/model/world";
 import { ADMIN, allow, BILLING, declare, furnishedWorlds, READ_ONLY, READINGS } from "./fixture";
@@ -240,6 +241,52 @@ test.each([
   await stack.deploy(next);
   expect(roles()[0]).toMatchObject({ inlinePolicy: policy, permissionsBoundary });
   await expectSettled(next);
+});
+
+describe("the set's inline policy that an attachment has replaced", () => {
+  async function moved(old: string, policy: string, secret: string[] = []) {
+    const world = await deployed({ set: { ...declare.set({ inlinePolicy: old }), secret } });
+    const next = { ...world.base, inline: declare.inline(policy) };
+    await world.stack.deploy(next);
+    await world.clock.sleep(5000);
+    return { ...world, next };
+  }
+
+  test("is not spread when it comes back by hand", async () => {
+    const { stack, next, byHand, roles } = await moved(allow("*"), allow("s3:*"));
+    await byHand({ inlinePolicy: allow("*") });
+    expect((await stack.up(next)).errors).toContain(STOP);
+    expect((await stack.up({ ...next, it: declare.managed(BILLING) }, { target: "it" })).errors).toContain(STOP);
+    expect(roles()[0]!.inlinePolicy).toBe(allow("s3:*"));
+  });
+
+  test("is not missed when the attachment is dropped", async () => {
+    const { stack, base, byHand, roles } = await moved(deny, deny.replace("iam", "kms"));
+    await byHand({ relayState: "https://example.com" });
+    await stack.deploy(base);
+    expect(roles()[0]!.inlinePolicy).toBeUndefined();
+  });
+
+  test.each([
+    [[], 1],
+    [["inlinePolicy"], 0],
+  ])("is in the record unless it was secret: %j", async (secret, times) => {
+    const { stack } = await moved(allow("*"), allow("s3:*"), secret);
+    const { declared } = stack.find("set").inputs.__converge.policies;
+    expect(declared.filter((entry: string) => entry.endsWith(digestOf(allow("*"))))).toHaveLength(times);
+  });
+});
+
+test.each<[string, Program]>([
+  ["argument", { set: declare.set({ permissionsBoundary }) }],
+  ["attachment", { boundary: declare.boundary(permissionsBoundary) }],
+])("a `Deny` stays under --continue-on-error if the boundary %s that was to follow it fails", async (_, next) => {
+  const { stack, aws, base, roles, before } = await deployed({ inline: declare.inline(deny) });
+  aws.faults.add({ operation: "PutPermissionsBoundaryToPermissionSet", kind: DENIED });
+  expect((await stack.up({ ...base, ...next }, { continueOnError: true })).ok).toBe(false);
+  expect(roles()).toMatchObject(before);
+  await stack.deploy({ ...base, ...next });
+  expect(roles()[0]).toMatchObject({ permissionsBoundary, inlinePolicy: undefined });
 });
 
 test("a dropped policy and a dropped limit hold up nothing, however many runs fail first", async () => {

@@ -13,9 +13,11 @@ import {
 import {
   entryOf,
   nextRecord,
+  parseEntry,
   recordUnderTarget,
   unknownEntry,
   withoutLeaving,
+  withReplaced,
   type Declaring,
   type FullRecord,
   type OwnEntries,
@@ -25,6 +27,7 @@ import { countSets, findSet } from "../../ssoadmin/permission-set/existence";
 import { readIfCurrent } from "../../ssoadmin/provisioning/current";
 import { wasProvisionedSince } from "../../ssoadmin/provisioning/failed-requests";
 import { plain, UNKNOWN } from "../engine-internals/protocol";
+import { secretKeys } from "../engine-internals/secrets";
 import type { Inputs, Kind, Meta, State } from "../format";
 import { setAmong, type Attachment } from "../peers";
 import { parseArguments } from "./inputs/arguments";
@@ -72,8 +75,11 @@ export async function renewRecord(
   // The engine skips no delete once the sets that this one replaced are gone.
   const kept = { ...earlier, ...(!notes.replaced?.length && { deletedWith: [] }) };
   const last = found?.hasLeft ? withoutLeaving(kept) : kept;
-  const at = run.clock.now();
-  notes.policies = plain({ ...nextRecord(last, declaring(attachments), found?.current, own, at), setArn });
+  // What the record says was declared is stored in the clear.
+  const isPlain = (entry: string): boolean => !secretKeys(olds).includes(parseEntry(entry).kind.field);
+  const now = declaring(attachments);
+  const record = withReplaced(last, now, isSet ? ownEntries(request, olds).filter(isPlain) : []);
+  notes.policies = plain({ ...nextRecord(record, now, found?.current, own, run.clock.now()), setArn });
   notes.hasRenewedRecord = !!found?.current;
   // A saved plan lets `up` differ only where the preview had an unknown. Others may change a set that is not the stack's.
   const isSettled = isSet && found?.isRead && isDeepStrictEqual(notes.policies, earlier);

@@ -128,11 +128,7 @@ export function nextRecord(
   const noted = live.filter((entry) => !own.includes(entry) && (isLimit(entry) || !known.includes(entry)));
   // The set is about to forget a limit that it leaves to another resource.
   const handedOver = own.filter((entry) => isLimit(entry) && now.declared.includes(entry));
-  // And a policy that stays on the set until another resource puts its own in that place.
-  const replaced = own.filter((entry) => !now.declared.includes(entry) && isDeclared(entry, now));
-  const stillSeen = current
-    ? [...noted, ...replaced, ...(seen ?? []).filter(isUnread)]
-    : seen && [...seen, ...handedOver, ...replaced];
+  const stillSeen = current ? [...noted, ...(seen ?? []).filter(isUnread)] : seen && [...seen, ...handedOver];
   const dropped = former.filter((entry) => !now.declared.includes(entry) && isPolicy(entry));
   const stays = (entry: string): boolean =>
     (staying.includes(entry) && !now.exclusive.includes(parseEntry(entry).kind)) ||
@@ -147,6 +143,12 @@ export function nextRecord(
     leaving: entries && { entries, at },
     staying: listed([...now.staying, ...dropped.filter(stays)]),
   };
+}
+
+/** Counts as dropped each of the set's `own` policies that stays until another resource puts one in its place. */
+export function withReplaced(record: PolicyRecord, now: Declaring, own: string[]): PolicyRecord {
+  const replaced = own.filter((entry) => !now.declared.includes(entry) && isDeclared(entry, now));
+  return { ...record, declared: [...(record.declared ?? []), ...replaced] };
 }
 
 /** The record once what was leaving is known to have left. If such a policy is on the set, it was put back by hand. */

@@ -62,6 +62,8 @@ export function planPart(
     if (owner === "unknown") return heldBack(others, thing, kind.describe(key));
     if (owner === "other")
       return info(`Permission set ${label} keeps ${kind.describe(key)}, which another resource declares.`);
+    // The limit that has failed may have been meant to take this one's place.
+    if (unlimited && policy !== undefined && isLimit(kind, policy, "partly")) return unlimited;
     const change = { kind, from: policy, isSecret: part.isSecret };
     const shown = policy === undefined ? { satisfied: true } : { shows: describeEffect(change), change };
     return { ...detaching(setArn, kind, key), ...shown, order: writeOrder(kind, "detach") };
