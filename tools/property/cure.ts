@@ -208,7 +208,7 @@ async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
     await play.turn({ ...turn, refresh: true, target: late }, { skipPreview: true });
     return converge(play, turn, runsLeft - 1);
   }
-  const [, asked] = /--refresh --target '(?:\*\*::)?([^']+)'` first/.exec(errors) ?? [];
+  const [, asked] = /--refresh --target '(?:\*\*::)?([^']+)'[^`]*` first/.exec(errors) ?? [];
   const onlyAttachmentKnows = asked && (turn.parallel <= 2 || play.runs.some(({ result }) => result.killed));
   if (runsLeft > 0 && judge.excuses({ onlyAttachmentKnows })) {
     await play.turn({ ...turn, refresh: true, target: asked }, { skipPreview: true });
