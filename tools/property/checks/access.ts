@@ -62,6 +62,8 @@ function forSpreading(run: Run, fact: Fact): Excuses {
     first(each).facts.has(existenceOf(fact)) &&
     first(each).facts.has(fact) === first(run).facts.has(fact) &&
     ![...first(each).roles.values()].some((role) => role.set === owner && role.isAssigned);
+  const couldNotLook = ({ turn, calls }: Run) =>
+    turn.adoptExisting && calls.some(({ operation, error }) => operation === "ListPermissionSets" && error);
   // A provisioning that has failed is left to a later run.
   const unfinished = run.earlier.filter((each) => !each.result.ok && sent(each, /^Provision/));
   return {
@@ -78,7 +80,9 @@ function forSpreading(run: Run, fact: Fact): Excuses {
     ),
     pushedWithoutRecord:
       (run.target || wasNamed(run, fact)) &&
-      (!set || [...run.earlier, run].some(isAdopted) || run.earlier.some(foundItUnassigned)),
+      (!set ||
+        [...run.earlier, run].some(isAdopted) ||
+        run.earlier.some((each) => foundItUnassigned(each) || couldNotLook(each))),
   };
 }
 
@@ -129,7 +133,9 @@ function forLostBoundary(
   if (has(declared)) {
     if (has(first(run).facts)) return {};
     const attachment = resourcesOn(program, owner).find(([name]) => name.includes("/boundary"))?.[1];
-    const isStale = [...first(run).roles.values()].some(({ set, isListedAsStale }) => set === owner && isListedAsStale);
+    const isStale = [...first(run).roles.values()].some(
+      ({ set, account, isListedAsStale }) => set === owner && isListedAsStale && !run.skippedAccounts.includes(account),
+    );
     return {
       editedByHand: ownership.touched.has(owner) && !isStale && !run.turn.refresh && names(result, boundary),
       boundaryFollowsSet: attachment && wasAssigned,
