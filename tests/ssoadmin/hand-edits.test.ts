@@ -289,6 +289,18 @@ test.each<[string, Program]>([
   expect(roles()[0]).toMatchObject({ permissionsBoundary, inlinePolicy: undefined });
 });
 
+test("a preview shows the policy that a list drops once another resource has undone a change by hand", async () => {
+  const { stack, program, byHand, roles } = await deployed({
+    ...AS_RESOURCES,
+    managed: declare.managedExclusive([BILLING]),
+  });
+  await byHand({ permissionsBoundary: undefined });
+  const next = { ...program, managed: declare.managedExclusive([]) };
+  expect((await stack.preview(next, { refresh: true })).warnings).toContain(`- the managed policy ${BILLING}`);
+  await stack.deploy(next, { refresh: true });
+  expect(roles()[0]).toMatchObject({ managedPolicyArns: [], permissionsBoundary });
+});
+
 test("a dropped policy and a dropped limit hold up nothing, however many runs fail first", async () => {
   const { stack, center, base, accounts, byHand, roles } = await deployed({
     ...AS_SECRETS,

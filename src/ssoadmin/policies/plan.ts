@@ -1,7 +1,8 @@
 import type { Declared } from "../../reconcile/declarations";
 import { planOf, steps, warning, type Note, type Plan, type Planned } from "../../reconcile/plan";
+import { indented } from "../../reconcile/print";
 import { scopes } from "../model/declarations";
-import { policiesHeading } from "../model/policy-effects";
+import { describeEffect, policiesHeading, type PolicyChange } from "../model/policy-effects";
 import { POLICY_KINDS, type LivePolicies } from "../model/policy-kinds";
 import type { BrokenReference } from "../model/references";
 import type { SetFacts } from "../model/set";
@@ -53,9 +54,11 @@ export function planPolicies<Own = never>(
   const held = provision && policies && holdBack({ goal, state, set: seen.set, policies, edits, provision }, others);
   if (held && "leaves" in held)
     return planOf<PoliciesStep>(heading, steps(undefined, held.leaves), leaveHealing(state), rest);
-  if (held) return planOf(held.isUndoing && steps<PoliciesStep | Own>(undefined, edits), held.stop);
 
   const changes = entries.flatMap((entry) => ("step" in entry && !entry.satisfied && entry.change) || []);
+  if (held?.isUndoing) return planOf(steps<PoliciesStep | Own>(undefined, edits), held.stop);
+  if (held) return planOf(held.stop.kind === "wait" && heldUp(seen.set, changes), held.stop);
+
   const isNews = changes.length > 0 && !seen.set.isUnassigned && !hasEdited;
   const change = isNews ? policiesHeading(seen.set.label, changes, seen.reach) : undefined;
   // Either note says whom the provisioning reaches.
@@ -69,6 +72,12 @@ export function planPolicies<Own = never>(
     clearTheWay(goal.setArn, seen.set, detach),
     rest,
   );
+}
+
+/** For changes that wait for another resource, which a preview cannot see to its end. */
+function heldUp({ label }: SetFacts, changes: PolicyChange[]): Note | undefined {
+  if (changes.length === 0) return undefined;
+  return warning(`If the run goes on, permission set ${label} changes:${indented(changes.map(describeEffect))}`);
 }
 
 /** Detaches broken references that the program has dropped, ahead of the step that they block. */
