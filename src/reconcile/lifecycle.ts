@@ -266,7 +266,7 @@ export class Lifecycle<T extends Types, W extends World> {
     try {
       await loop.run();
       this.record({ kind: "finished", others: this.context.others });
-      return this.storedWith(this.goal.args);
+      return this.storedWith(this.written);
     } catch (error) {
       if (error instanceof AlreadyExistsError) throw error;
       const failure = await this.rolledBack(await this.diagnosed(Failure.from(error)));
@@ -321,6 +321,13 @@ export class Lifecycle<T extends Types, W extends World> {
     return this.resource.read(this.goal, this.state, this.seen);
   }
 
+  /** The goal's arguments. A new object may inherit an ignored one from the one that it replaces, so that is as found. */
+  private get written(): T["args"] {
+    const { args, ignored, isCreate, resumed } = this.goal;
+    const live = isCreate || resumed ? this.reading.args : undefined;
+    return mix(args, live, live ? changes(this.schema, args, live).filter((name) => ignored.has(name)) : []);
+  }
+
   private get schema(): Resource<T, W>["spec"]["schema"] {
     return this.resource.spec.schema;
   }
@@ -348,7 +355,7 @@ export class Lifecycle<T extends Types, W extends World> {
     const behind = changes(this.schema, args, live).filter(
       (name) => unfinished.includes(name) && !this.schema.replaceOnChanges.includes(name),
     );
-    return new PartialFailure(failure, { ...this.storedWith(mix(args, live, behind)), unfinished });
+    return new PartialFailure(failure, { ...this.storedWith(mix(this.written, live, behind)), unfinished });
   }
 
   private async rolledBack(failure: Failure): Promise<Failure> {

@@ -39,6 +39,29 @@ describe.each(READINGS)("under the %s readings", (_, readings) => {
     await stack.deploy(web(args, AUTOSCALED));
     expect(ecs.running("web")).toHaveLength(6);
   });
+
+  test.each([
+    ["at once", []],
+    ["after a create that got no answer", ["CreateService"]],
+    ["after a wait that failed", ["DescribeServices"]],
+  ])("a replacement that succeeds %s records its count, so the program can take it back", async (_, failing) => {
+    const { aws, clock, ecs, stack, base } = await scaledTo6();
+    const moved = { ...base, cluster: ecs.addCluster("next") };
+    for (const operation of failing) {
+      const match = () => operation === "CreateService" || ecs.services().length > 1;
+      aws.faults.add({ operation, match, kind: "drop", times: Infinity });
+      expect((await stack.up(web(moved, AUTOSCALED))).ok).toBe(false);
+      aws.faults.clear();
+      await clock.sleep(60_000);
+    }
+    await stack.deploy(web(moved, AUTOSCALED));
+    expect(ecs.running("next/web")).toHaveLength(6);
+    expect((await stack.preview(web(moved, AUTOSCALED))).changes).toEqual({});
+
+    expect((await stack.preview(web(moved))).changes).toEqual({ web: "update" });
+    await stack.deploy(web(moved));
+    expect(ecs.running("next/web")).toHaveLength(base.desiredCount);
+  });
 });
 
 test("a launch type that ECS refuses is refused in the preview, and deletes nothing", async () => {
