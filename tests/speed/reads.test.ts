@@ -70,14 +70,14 @@ describe("a refresh of a group's single assignments", () => {
       expect(await world.stack.refresh()).toEqual(
         expect.objectContaining({ ok: true, changes: { [`access${lost}`]: "delete" } }),
       );
-    return { ...world, expectLossFound };
+    return { ...world, lost, expectLossFound };
   }
 
-  test("takes most of them from the group's list, and finds the one that is gone", async () => {
-    const { aws, expectLossFound } = await arrange();
+  test("takes them from the group's list, and finds the one that is gone", async () => {
+    const { aws, lost, expectLossFound } = await arrange();
     await expectLossFound();
     expect(aws.callsTo("ListAccountAssignmentsForPrincipal")).toHaveLength(1);
-    expect(aws.callsTo("ListAccountAssignments").length).toBeLessThan(10);
+    expect(new Set(aws.callsTo("ListAccountAssignments").map(({ input }) => input.AccountId))).toEqual(new Set([lost]));
   });
 
   test("reads no more of a long list than its own size warrants", async () => {

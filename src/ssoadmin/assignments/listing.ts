@@ -12,6 +12,8 @@ import type { Lists } from "./types";
 
 /** A group may have far more assignments than the stack has, so a page of its list is read for this many asked about. */
 const ASKED_PER_PAGE = 5;
+/** How long a resource that asks about fewer waits for others to share a page. */
+const GATHERING = 10;
 
 /** The command's latest list of each set in each account. */
 const accountListingsOf = perIdentity((): { lists: Memo; firstReadAt?: number } => ({ lists: new Memo() }));
@@ -35,6 +37,8 @@ class GroupListing {
   async confirm(aws: Aws, setArn: string, accountIds: string[]): Promise<string[]> {
     const isListed = (id: string): boolean => !!this.listed.get(setArn)?.has(id);
     this.asked += accountIds.length;
+    if (this.next && this.asked < ASKED_PER_PAGE && !accountIds.every(isListed))
+      await aws.deadline.clock.sleep(GATHERING);
     await (this.reading = this.reading.then(async () => {
       for (; this.next && this.asked >= ASKED_PER_PAGE && !accountIds.every(isListed); this.asked -= ASKED_PER_PAGE) {
         const query = { ...this.group, ...this.next };
