@@ -68,7 +68,9 @@ function hasChanged(run: Run) {
 export function* jobsHaveRun(run: Run) {
   const job = taskOf(run)?.job;
   if (!job || !isWhollyGreen(run)) return;
-  const candidates = hasChanged(run) ? run.launched : run.launches;
+  // The latest task counts for a change too, if the run that started it was killed before it could store that.
+  const isLatestUnseen = [...run.earlier, run].findLast(({ launched }) => launched.length > 0)?.result.killed;
+  const candidates = !hasChanged(run) ? run.launches : isLatestUnseen ? run.launches.slice(-1) : run.launched;
   if (!candidates.some((each) => each.job === job && each.hasSucceeded)) yield problem(`"${job}" has not succeeded`);
 }
 
