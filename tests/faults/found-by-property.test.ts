@@ -232,3 +232,14 @@ test.each(["it", "renamed"])("no verdict is left to the delete of a late attachm
   const plain = { ...declare.customer("guard"), aliases: ["it"] };
   expect((await up({ set: declare.set(), access, [name]: plain, provisioning })).errors).toContain("policy/late");
 });
+
+test("a refresh does not make a reference that was attached by hand pass for one that the set drops", async () => {
+  const { stack, center, clock, access, referencesInRole } = await start();
+  const guard = new ForeignOutput("guard", 5000) as any;
+  await stack.deploy({ set: declare.set({ customerManagedPolicyReferences: [{ name: guard }] }), access });
+  center.editSet("Team", { customerManagedPolicyReferences: ["guard", "audit"].map((name) => ({ name, path: "/" })) });
+  await clock.sleep(4000);
+  const result = await stack.up({ set: declare.set(), access, late: declare.customer(guard) }, { refresh: true });
+  expect([result.ok, referencesInRole("Team")]).toEqual([false, ["guard"]]);
+  expect(result.errors).toContain('gained the customer managed policy "audit"');
+});

@@ -98,10 +98,12 @@ function lacksLimit({ kind, wanted }: Part, live: LivePolicies): boolean {
 }
 
 /** It may be the one that an account lacks. */
-function dropsReference(setArn: string, { kind, wanted, recorded = [] }: Part, others: Declared): boolean {
+function dropsReference(setArn: string, { kind, wanted, recorded = [], dropped }: Part, others: Declared): boolean {
   const mayStay = (policy: unknown): boolean =>
     ["other", "unknown"].includes(others.owner({ scope: scopes.policies(setArn, kind), key: kind.keyOf(policy) }));
-  const going = recorded.filter((policy) => !includes(kind, wanted, policy) && !mayStay(policy));
+  // A refresh also records what was attached by hand, which an argument that is removed leaves on.
+  const own = recorded.filter((policy) => wanted.length > 0 || dropped.includes(kind.keyOf(policy)));
+  const going = own.filter((policy) => !includes(kind, wanted, policy) && !mayStay(policy));
   return neededBy(kind, going).length > 0;
 }
 
