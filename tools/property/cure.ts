@@ -171,7 +171,7 @@ async function converge(play: Play, turn: Turn, runsLeft = 10): Promise<void> {
     [
       "changedByHand",
       errors.includes("`Provisioning`") &&
-        (ownership.touched.size > 0 || play.runs.some(mayMisleadRecord)) &&
+        (ownership.touched.size > 0 || judge.used.has("leftToDroppedAttachment") || play.runs.some(mayMisleadRecord)) &&
         SETS.some((key) => !blueprint[key].isProvisioned),
       editSets(() => ({ isProvisioned: true })),
     ],
