@@ -12,7 +12,7 @@ import type { Lists } from "./types";
 
 /** A group may have far more assignments than the stack has, so a page of its list is read for this many asked about. */
 const ASKED_PER_PAGE = 5;
-/** How long a resource that asks about fewer waits for others to share a page. */
+/** How long the first to ask about fewer waits for others to share a page. Diffs come one by one, so none waits later. */
 const GATHERING = 10;
 
 /** The command's latest list of each set in each account. */
@@ -29,6 +29,7 @@ class GroupListing {
   private readonly listed = new Map<string | undefined, Set<string | undefined>>();
   private asked = 0;
   private next: { NextToken?: string } | undefined = {};
+  private gathering?: Promise<void>;
   private reading = Promise.resolve();
 
   constructor(private readonly group: { InstanceArn: string; PrincipalId: string }) {}
@@ -37,8 +38,7 @@ class GroupListing {
   async confirm(aws: Aws, setArn: string, accountIds: string[]): Promise<string[]> {
     const isListed = (id: string): boolean => !!this.listed.get(setArn)?.has(id);
     this.asked += accountIds.length;
-    if (this.next && this.asked < ASKED_PER_PAGE && !accountIds.every(isListed))
-      await aws.deadline.clock.sleep(GATHERING);
+    if (this.asked < ASKED_PER_PAGE) await (this.gathering ??= aws.deadline.clock.sleep(GATHERING));
     await (this.reading = this.reading.then(async () => {
       for (; this.next && this.asked >= ASKED_PER_PAGE && !accountIds.every(isListed); this.asked -= ASKED_PER_PAGE) {
         const query = { ...this.group, ...this.next };
