@@ -77,6 +77,7 @@ describe("a refresh of a group's single assignments", () => {
     const { aws, lost, expectLossFound } = await arrange();
     await expectLossFound();
     expect(aws.callsTo("ListAccountAssignmentsForPrincipal")).toHaveLength(1);
+    expect(aws.callsTo("ListAccountAssignments").length).toBeLessThan(10);
     expect(new Set(aws.callsTo("ListAccountAssignments").map(({ input }) => input.AccountId))).toEqual(new Set([lost]));
   });
 
